@@ -1,0 +1,4 @@
+use super::Claude;
+use crate::clients::hooks::Hooks;
+
+impl Hooks for Claude {}

@@ -1,0 +1,4 @@
+use super::Claude;
+use crate::clients::inventory::Plugins;
+
+impl Plugins for Claude {}

@@ -1,0 +1,4 @@
+use super::Codex;
+use crate::clients::inventory::Plugins;
+
+impl Plugins for Codex {}

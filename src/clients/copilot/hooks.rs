@@ -1,0 +1,4 @@
+use super::Copilot;
+use crate::clients::hooks::Hooks;
+
+impl Hooks for Copilot {}

@@ -1,0 +1,4 @@
+use super::Copilot;
+use crate::clients::inventory::Plugins;
+
+impl Plugins for Copilot {}

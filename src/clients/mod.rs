@@ -1,0 +1,29 @@
+//! One folder a client, behind one trait. A client knows no other client.
+
+pub mod hooks;
+pub mod inventory;
+mod reader;
+mod skill_path;
+mod transcripts;
+
+mod claude;
+mod codex;
+mod copilot;
+mod openagent;
+mod tars;
+
+pub use reader::{Reader, Reading, resume};
+pub use skill_path::SkillPath;
+pub use transcripts::{Form, Transcripts};
+
+/// Everything that cmdmeter knows about one client.
+pub trait Client: Transcripts + hooks::Hooks + inventory::Plugins + Sync {}
+
+impl<T: Transcripts + hooks::Hooks + inventory::Plugins + Sync> Client for T {}
+
+pub static ALL: &[&dyn Client] =
+    &[&claude::Claude, &codex::Codex, &copilot::Copilot, &tars::Tars, &openagent::OpenAgent];
+
+pub fn named(name: &str) -> Option<&'static dyn Client> {
+    ALL.iter().copied().find(|client| client.name() == name)
+}

@@ -1,0 +1,4 @@
+use super::OpenAgent;
+use crate::clients::hooks::Hooks;
+
+impl Hooks for OpenAgent {}

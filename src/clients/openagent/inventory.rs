@@ -1,0 +1,4 @@
+use super::OpenAgent;
+use crate::clients::inventory::Plugins;
+
+impl Plugins for OpenAgent {}

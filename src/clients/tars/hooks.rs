@@ -1,0 +1,4 @@
+use super::Tars;
+use crate::clients::hooks::Hooks;
+
+impl Hooks for Tars {}

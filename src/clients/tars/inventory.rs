@@ -1,0 +1,4 @@
+use super::Tars;
+use crate::clients::inventory::Plugins;
+
+impl Plugins for Tars {}

@@ -1,0 +1,110 @@
+use std::io::{self, Read};
+
+/// Far above any real line; those with inline images reach tens of megabytes.
+pub const MAX_LINE_BYTES: usize = 256 << 20;
+/// Small enough to stay in the processor's cache between reading and splitting.
+const CHUNK_BYTES: usize = 128 << 10;
+
+#[derive(Debug, PartialEq)]
+pub enum Line<'a> {
+    Whole(&'a [u8]),
+    /// The input ended before the newline: the line may still be being written.
+    Unterminated(&'a [u8]),
+    /// A line over the limit, which was passed over.
+    TooLong,
+}
+
+/// Splits a stream on byte 0x0A, in memory that grows only with the longest line.
+pub struct Lines<R> {
+    input: R,
+    buffer: Vec<u8>,
+    /// Where the next line starts in `buffer`, and how far it has been searched for its end.
+    start: usize,
+    searched: usize,
+    /// The bytes dropped from the front of `buffer`.
+    dropped: u64,
+    limit: usize,
+}
+
+impl<R: Read> Lines<R> {
+    pub fn new(input: R) -> Self {
+        Self::with_limit(input, MAX_LINE_BYTES)
+    }
+
+    pub fn with_limit(input: R, limit: usize) -> Self {
+        Self { input, buffer: Vec::new(), start: 0, searched: 0, dropped: 0, limit }
+    }
+
+    /// The number of bytes in the lines returned so far.
+    pub fn position(&self) -> u64 {
+        self.dropped + self.start as u64
+    }
+
+    pub fn next_line(&mut self) -> io::Result<Option<Line<'_>>> {
+        let mut too_long = false;
+        loop {
+            if let Some(found) = memchr::memchr(b'\n', &self.buffer[self.searched..]) {
+                let line = self.start..self.searched + found;
+                (self.start, self.searched) = (line.end + 1, line.end + 1);
+                too_long |= line.len() > self.limit;
+                return Ok(Some(if too_long { Line::TooLong } else { Line::Whole(&self.buffer[line]) }));
+            }
+            if too_long || self.buffer.len() - self.start > self.limit {
+                too_long = true;
+                self.start = self.buffer.len();
+            }
+            if self.refill()? == 0 {
+                self.start = self.buffer.len();
+                let rest = (!self.buffer.is_empty()).then_some(Line::Unterminated(&self.buffer));
+                return Ok(if too_long { Some(Line::TooLong) } else { rest });
+            }
+        }
+    }
+
+    fn refill(&mut self) -> io::Result<usize> {
+        self.dropped += self.start as u64;
+        self.buffer.drain(..self.start);
+        (self.start, self.searched) = (0, self.buffer.len());
+        if self.buffer.capacity() - self.buffer.len() < CHUNK_BYTES / 2 {
+            // Doubling would take twice the limit for a line just under it.
+            self.buffer.reserve_exact(CHUNK_BYTES.max(self.buffer.len() / 4));
+        }
+        let room = (self.buffer.capacity() - self.buffer.len()).min(CHUNK_BYTES);
+        self.input.by_ref().take(room as u64).read_to_end(&mut self.buffer)
+    }
+}
+
+/// Strips what editors and crashes leave at a line's edges: spaces, CR, NULs, a byte-order mark.
+pub fn trim(line: &[u8]) -> &[u8] {
+    let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
+    let is_content = |byte: &u8| *byte != 0 && !byte.is_ascii_whitespace();
+    let start = line.iter().position(is_content).unwrap_or(line.len());
+    let end = line.iter().rposition(is_content).map_or(start, |last| last + 1);
+    &line[start..end]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lines_cross_chunks_and_overlong_ones_are_passed_over() {
+        let long = "x".repeat(3 * CHUNK_BYTES);
+        let input = format!("a\n{long}\n{long}{long}\nb\ntail");
+        let mut lines = Lines::with_limit(input.as_bytes(), long.len());
+        assert_eq!(lines.next_line().unwrap(), Some(Line::Whole(b"a")));
+        assert_eq!(lines.position(), 2);
+        assert_eq!(lines.next_line().unwrap(), Some(Line::Whole(long.as_bytes())));
+        assert_eq!(lines.next_line().unwrap(), Some(Line::TooLong));
+        assert_eq!(lines.next_line().unwrap(), Some(Line::Whole(b"b")));
+        assert_eq!(lines.next_line().unwrap(), Some(Line::Unterminated(b"tail")));
+        assert_eq!(lines.next_line().unwrap(), None);
+        assert_eq!(lines.position(), input.len() as u64);
+    }
+
+    #[test]
+    fn edges_are_trimmed() {
+        assert_eq!(trim(b"\xef\xbb\xbf\0\0 {\"a\": 1}\r\0"), b"{\"a\": 1}");
+        assert_eq!(trim(b"\0\r"), b"");
+    }
+}

@@ -1,0 +1,94 @@
+use std::cmp::Ordering;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Key, Money, Name, Time, Tokens};
+
+/// One billed model request. Stored with its turn, so its fields are part of the ledger's format.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Call {
+    /// The same for every copy of this request, in any source and under any turn.
+    pub key: Key,
+    pub time: Time,
+    /// As the client spells it; empty when it does not say.
+    pub model: Name,
+    pub tier: Tier,
+    /// Inference was pinned to one region, which costs more.
+    pub regional: bool,
+    /// The skill last loaded in the turn. A caused turn inherits its parent's without this.
+    pub skill: Option<Name>,
+    pub tokens: Tokens,
+    pub known: Known,
+    /// What the client says it billed; this beats the price table.
+    pub billed: Option<Money>,
+    pub compaction: bool,
+    pub standing: Standing,
+    /// The version of the reader that found it; set by the ingest.
+    pub reader: u8,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Tier {
+    #[default]
+    Standard,
+    Flex,
+    Priority,
+    Fast,
+}
+
+/// How much of a call's tokens the client wrote down, least first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Known {
+    Nothing,
+    OutputOnly,
+    /// The prompt is right; the output is a placeholder, and so a lower bound.
+    PromptOnly,
+    #[default]
+    Everything,
+}
+
+/// Where copies of a call sit under different turns, the first of these keeps it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Standing {
+    #[default]
+    MainThread,
+    SideThread,
+    /// Quoted in another thread's lines, or copied without the turn that made it.
+    Copy,
+}
+
+impl Call {
+    /// Merges a copy under the same turn. The order of merging never matters.
+    pub fn merge(&mut self, copy: Self) {
+        match copy.reader.cmp(&self.reader) {
+            Ordering::Less => {}
+            Ordering::Greater => *self = copy,
+            Ordering::Equal => {
+                self.raise_to(&copy);
+                match copy.standing.cmp(&self.standing) {
+                    Ordering::Less => {
+                        (self.standing, self.time, self.skill) = (copy.standing, copy.time, copy.skill);
+                    }
+                    Ordering::Equal => {
+                        self.time = self.time.max(copy.time);
+                        self.skill = self.skill.take().max(copy.skill);
+                    }
+                    Ordering::Greater => {}
+                }
+            }
+        }
+    }
+
+    /// Takes the larger of each figure: a copy can be stale, but never too high.
+    pub fn raise_to(&mut self, copy: &Self) {
+        self.tokens = self.tokens.zip(copy.tokens, u64::max);
+        self.known = self.known.max(copy.known);
+        self.billed = self.billed.max(copy.billed);
+        self.tier = self.tier.max(copy.tier);
+        self.regional |= copy.regional;
+        self.compaction |= copy.compaction;
+        if copy.model > self.model {
+            self.model = copy.model.clone();
+        }
+    }
+}

@@ -1,0 +1,44 @@
+use super::{Alias, Call, Key, KeyMap, Time, Total, Turn};
+
+/// What a reader found in a piece of one source.
+#[derive(Debug, Default, PartialEq)]
+pub struct Facts {
+    pub turns: KeyMap<Turn>,
+    pub aliases: Vec<Alias>,
+    pub totals: Vec<Total>,
+}
+
+impl Facts {
+    /// Adds what is known of a turn; build it with `..Turn::default()`.
+    pub fn turn(&mut self, key: Key, sighting: Turn) {
+        self.turns.entry(key).or_default().merge(sighting);
+    }
+
+    /// Adds a call, or a further sighting of one.
+    pub fn call(&mut self, turn: Key, call: Call) {
+        let calls = &mut self.turns.entry(turn).or_default().calls;
+        match calls.last_mut() {
+            Some(last) if last.key == call.key => last.merge(call),
+            _ => calls.push(call),
+        }
+    }
+
+    pub fn alias(&mut self, name: Key, time: Time, turn: Key) {
+        self.aliases.push(Alias { name, time, turn: Some(turn) });
+    }
+
+    /// Says that from `time` on, no known turn holds the name.
+    pub fn vacate(&mut self, name: Key, time: Time) {
+        self.aliases.push(Alias { name, time, turn: None });
+    }
+
+    pub fn total(&mut self, total: Total) {
+        self.totals.push(total);
+    }
+
+    /// A rough measure of the work and memory that these facts stand for.
+    pub fn weight(&self) -> usize {
+        let turns: usize = self.turns.values().map(|turn| 4 + turn.calls.len()).sum();
+        turns + self.aliases.len() + self.totals.len()
+    }
+}

@@ -1,0 +1,26 @@
+//! The product's words as types: what readers find (facts) and what reports read (runs).
+
+mod call;
+mod facts;
+mod invocation;
+mod key;
+mod money;
+mod run;
+mod time;
+mod tokens;
+mod total;
+mod turn;
+
+pub use call::{Call, Known, Standing, Tier};
+pub use facts::Facts;
+pub use invocation::{Invocation, SkillUse};
+pub use key::{Key, KeyMap, KeySet, RunId};
+pub use money::Money;
+pub use run::{Basis, Kind, Run, Slice, Trigger, Usage};
+pub use time::Time;
+pub use tokens::Tokens;
+pub use total::{Lineage, ModelTotal, Total};
+pub use turn::{Alias, Origin, Outcome, Project, Session, Turn};
+
+/// A name or id from a transcript: cheap to clone, and never free text.
+pub type Name = smol_str::SmolStr;

@@ -1,0 +1,44 @@
+use std::fmt;
+use std::ops::Range;
+
+use chrono::{DateTime, SecondsFormat, Utc};
+use serde::{Deserialize, Serialize};
+
+/// The years 2000 to 2099. A transcript's time outside them is damage.
+const PLAUSIBLE_MS: Range<i64> = 946_684_800_000..4_102_444_800_000;
+
+/// An instant, in milliseconds since 1970 UTC. Displays as RFC 3339.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Time(pub i64);
+
+impl Time {
+    pub const MIN: Self = Self(i64::MIN);
+    pub const MAX: Self = Self(i64::MAX);
+
+    pub fn now() -> Self {
+        Self(Utc::now().timestamp_millis())
+    }
+
+    pub fn from_millis(ms: i64) -> Option<Self> {
+        PLAUSIBLE_MS.contains(&ms).then_some(Self(ms))
+    }
+
+    pub fn parse(rfc3339: &str) -> Option<Self> {
+        Self::from_millis(DateTime::parse_from_rfc3339(rfc3339).ok()?.timestamp_millis())
+    }
+
+    pub fn utc(self) -> DateTime<Utc> {
+        DateTime::from_timestamp_millis(self.0).unwrap_or_default()
+    }
+
+    #[must_use]
+    pub fn plus_ms(self, ms: i64) -> Self {
+        Self(self.0.saturating_add(ms))
+    }
+}
+
+impl fmt::Display for Time {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.utc().to_rfc3339_opts(SecondsFormat::Millis, true))
+    }
+}

@@ -1,0 +1,202 @@
+use serde::{Deserialize, Serialize};
+
+use super::{Call, Invocation, Key, Name, SkillUse, Time};
+
+/// A stretch of one thread with one cause: a typed prompt, a wake-up, a subagent's task or a row
+/// of a usage log.
+///
+/// Readers report what they learn as partial turns, which [`Turn::merge`] combines in any order.
+/// A turn is stored whole, so its fields are part of the ledger's format.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Turn {
+    pub origin: Origin,
+    pub session: Option<Session>,
+    pub start: Option<Time>,
+    /// Names of [`Alias`]es, tried in the order of their rank, lowest first.
+    pub causes: Vec<(u8, Key)>,
+    pub command: Option<Invocation>,
+    pub skills: Vec<SkillUse>,
+    /// The kind of subagent that does a [`Origin::Task`].
+    pub agent: Option<Name>,
+    /// The latest word on how the turn stands.
+    pub outcome: Option<(Time, Outcome)>,
+    /// How often a hook or an autopilot has forced the turn to go on, so far.
+    pub continuations: u32,
+    /// The working directory. The ingest turns it into `project`, and it is never stored.
+    #[serde(skip)]
+    pub folder: Option<Name>,
+    pub project: Option<Project>,
+    pub branch: Option<Name>,
+    pub calls: Vec<Call>,
+    /// Installed versions and revisions that the hook saw live. They only fill gaps.
+    pub notes: Vec<Invocation>,
+    /// Its names are erased for good; its counts still keep session totals honest.
+    pub forgotten: bool,
+    /// The client and the version of its reader; set by the ingest.
+    pub client: Name,
+    pub reader: u8,
+}
+
+/// Why a turn began. Where sightings disagree, the later variant wins.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Origin {
+    /// More of the main thread's work for its cause: a wake-up, a compaction. Also what a partial
+    /// turn says when it does not know.
+    #[default]
+    Continued,
+    /// A row of a usage log. It takes the agent and skill of the turn that it resolves to, and a
+    /// call in its run with the same counts is the same call.
+    LogRow,
+    /// A subagent's task.
+    Task,
+    /// The user typed it. It opens a run, whatever causes it lists.
+    Typed,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Outcome {
+    #[default]
+    Open,
+    Completed,
+    Interrupted,
+    Failed,
+}
+
+impl Outcome {
+    pub const ALL: [Self; 4] = [Self::Open, Self::Completed, Self::Interrupted, Self::Failed];
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Open => "open",
+            Self::Completed => "completed",
+            Self::Interrupted => "interrupted",
+            Self::Failed => "failed",
+        }
+    }
+}
+
+/// The session of a turn. The least wins: one that a copy names as its origin, else the smallest id.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Session {
+    Origin(Name),
+    FoundIn(Name),
+}
+
+impl Session {
+    pub fn id(&self) -> &Name {
+        let (Self::Origin(id) | Self::FoundIn(id)) = self;
+        id
+    }
+
+    pub fn key(client: &str, id: &str) -> Key {
+        Key::of("session").and(client).and(id)
+    }
+}
+
+/// The greatest wins: a folder that has since been deleted no longer shows its repository.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Project {
+    Folder(Name),
+    Repository(Name),
+}
+
+impl Project {
+    pub fn name(&self) -> &Name {
+        let (Self::Folder(name) | Self::Repository(name)) = self;
+        name
+    }
+}
+
+/// A name by which other turns refer to a turn, from `time` on.
+///
+/// A cause resolves to the latest alias of its name at or before the caused turn's start, else to
+/// the first after. An alias without a turn says that nobody holds the name, so the next cause is
+/// tried. A turn whose causes all fail is a run of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Alias {
+    pub name: Key,
+    pub time: Time,
+    pub turn: Option<Key>,
+}
+
+impl Turn {
+    pub fn session_key(&self) -> Option<Key> {
+        self.session.as_ref().map(|session| Session::key(&self.client, session.id()))
+    }
+
+    /// When it began, or failing that when it made its first call.
+    pub fn began(&self) -> Option<Time> {
+        self.start.or_else(|| self.calls.iter().map(|call| call.time).min())
+    }
+
+    /// Merges another sighting. A newer reader's word replaces an older one's, but no call is
+    /// dropped: its source may be gone.
+    pub fn merge(&mut self, mut other: Self) {
+        if other.reader > self.reader {
+            std::mem::swap(self, &mut other);
+            std::mem::swap(&mut self.notes, &mut other.notes);
+        }
+        self.forgotten |= other.forgotten;
+        for note in std::mem::take(&mut other.notes) {
+            if self.notes.iter().all(|known| known.name != note.name) {
+                self.notes.push(note);
+            }
+        }
+        self.calls.append(&mut other.calls);
+        if other.reader == self.reader {
+            self.merge_description(other);
+        }
+    }
+
+    fn merge_description(&mut self, other: Self) {
+        self.origin = self.origin.max(other.origin);
+        self.session = least(self.session.take(), other.session);
+        self.start = least(self.start, other.start);
+        self.causes.extend(other.causes);
+        self.causes.sort_unstable();
+        self.causes.dedup();
+        if let Some(command) = other.command {
+            self.command.get_or_insert_default().merge(command);
+        }
+        for used in other.skills {
+            match self.skills.iter_mut().find(|known| known.key == used.key) {
+                Some(known) => known.merge(used),
+                None => self.skills.push(used),
+            }
+        }
+        self.agent = self.agent.take().max(other.agent);
+        self.outcome = self.outcome.max(other.outcome);
+        self.continuations = self.continuations.max(other.continuations);
+        self.folder = least(self.folder.take(), other.folder);
+        self.project = self.project.take().max(other.project);
+        self.branch = least(self.branch.take(), other.branch);
+        if self.client.is_empty() {
+            self.client = other.client;
+        }
+    }
+
+    /// Brings a merged turn into its one canonical form: a call a key, and no forgotten name.
+    pub fn tidy(&mut self) {
+        self.calls.sort_unstable_by_key(|call| call.key);
+        self.calls.dedup_by(|copy, call| {
+            let same = copy.key == call.key;
+            if same {
+                call.merge(std::mem::take(copy));
+            }
+            same
+        });
+        self.skills.sort_unstable_by_key(|used| (used.time, used.key));
+        if self.forgotten {
+            (self.command, self.agent, self.project, self.branch) = (None, None, None, None);
+            self.skills.clear();
+            self.notes.clear();
+            for call in &mut self.calls {
+                call.skill = None;
+            }
+        }
+    }
+}
+
+fn least<T: Ord>(a: Option<T>, b: Option<T>) -> Option<T> {
+    a.into_iter().chain(b).min()
+}

@@ -1,0 +1,11 @@
+//! Runs the real binaries on real files and a real SQLite, always in a scratch home.
+
+mod support;
+
+mod claude;
+
+mod codex;
+
+mod copilot;
+
+mod prices;

@@ -1,0 +1,156 @@
+//! A throwaway machine: a home, a ledger, and the binaries run with nothing else in their environment.
+
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output, Stdio};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub const CLI: &str = env!("CARGO_BIN_EXE_cmdmeter");
+pub const HOOK: &str = env!("CARGO_BIN_EXE_cmdmeter-hook");
+
+pub fn fixture(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures").join(path)
+}
+
+/// The files below a folder, relative to it, sorted.
+pub fn files_in(folder: &Path) -> Vec<PathBuf> {
+    let entries = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().map(Result::unwrap);
+    let files = entries.filter(|entry| entry.file_type().is_file());
+    files.map(|entry| entry.path().strip_prefix(folder).unwrap().to_owned()).collect()
+}
+
+pub fn jsonl(lines: &[Value]) -> String {
+    lines.iter().map(|line| format!("{line}\n")).collect()
+}
+
+/// The sum of a count over rows; null counts as nothing.
+pub fn sum(rows: &[Value], field: &str) -> u64 {
+    rows.iter().map(|row| row[field].as_u64().unwrap_or(0)).sum()
+}
+
+pub struct Machine {
+    root: TempDir,
+    variables: Vec<(String, String)>,
+}
+
+/// What a finished program left.
+#[derive(Debug)]
+pub struct Done {
+    pub code: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl From<Output> for Done {
+    fn from(output: Output) -> Self {
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Self {
+            code: output.status.code().unwrap_or(-1),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
+    }
+}
+
+impl Machine {
+    pub fn new() -> Self {
+        let machine = Self { root: TempDir::new().unwrap(), variables: Vec::new() };
+        fs::create_dir(machine.home()).unwrap();
+        machine
+    }
+
+    /// A machine whose home is a copy of a folder under `fixtures/`.
+    pub fn with_home(name: &str) -> Self {
+        let machine = Self::new();
+        for file in files_in(&fixture(name)) {
+            machine.write(&file, fs::read(fixture(name).join(&file)).unwrap());
+        }
+        machine
+    }
+
+    pub fn env(mut self, name: &str, value: &str) -> Self {
+        self.variables.push((name.to_owned(), value.to_owned()));
+        self
+    }
+
+    /// The working directory, which holds the two folders below.
+    pub fn root(&self) -> &Path {
+        self.root.path()
+    }
+
+    pub fn home(&self) -> PathBuf {
+        self.root().join("home")
+    }
+
+    /// `CMDMETER_HOME`.
+    pub fn state(&self) -> PathBuf {
+        self.root().join("state")
+    }
+
+    /// Writes a file, by its path in the home, and returns its full path.
+    pub fn write(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.home().join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, content).unwrap();
+        path
+    }
+
+    pub fn append(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) {
+        let path = self.home().join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::File::options()
+            .create(true)
+            .append(true)
+            .open(path)
+            .unwrap()
+            .write_all(content.as_ref())
+            .unwrap();
+    }
+
+    pub fn configure(&self, toml: impl AsRef<[u8]>) {
+        self.write(self.state().join("config.toml"), toml);
+    }
+
+    pub fn command(&self, program: &str, args: &[&str]) -> Command {
+        let mut command = Command::new(program);
+        command.args(args).current_dir(self.root()).env_clear().stdin(Stdio::null());
+        command.env("HOME", self.home()).env("USERPROFILE", self.home()).env("CMDMETER_HOME", self.state());
+        command.env("TZ", "UTC").env("USER", "dev").envs(self.variables.iter().cloned());
+        command
+    }
+
+    pub fn run(&self, args: &[&str]) -> Done {
+        self.command(CLI, args).output().unwrap().into()
+    }
+
+    /// The output of a `cmdmeter` that must succeed.
+    pub fn ok(&self, args: &[&str]) -> String {
+        let done = self.run(args);
+        assert_eq!(done.code, 0, "cmdmeter {args:?}: {}", done.stderr);
+        done.stdout
+    }
+
+    pub fn json(&self, args: &[&str]) -> Value {
+        serde_json::from_str(&self.ok(&[args, &["--format", "json"]].concat())).unwrap()
+    }
+
+    /// The rows of `runs --all`, with further arguments.
+    pub fn runs(&self, args: &[&str]) -> Vec<Value> {
+        self.json(&[&["runs", "--all"], args].concat()).as_array().unwrap().clone()
+    }
+
+    /// Runs the hook, which must exit 0.
+    pub fn hook(&self, args: &[&str], payload: impl ToString) -> Done {
+        let mut command = self.command(HOOK, args);
+        let mut child =
+            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        // The hook may leave before it has read everything.
+        let _ = child.stdin.take().unwrap().write_all(payload.to_string().as_bytes());
+        let done = Done::from(child.wait_with_output().unwrap());
+        assert_eq!(done.code, 0, "cmdmeter-hook {args:?}: {}", done.stderr);
+        done
+    }
+}
