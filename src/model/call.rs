@@ -47,6 +47,17 @@ pub enum Known {
     Everything,
 }
 
+impl Known {
+    /// For a sum, of which all that matters is whether each side has a figure.
+    pub fn of(prompt: bool, output: bool) -> Self {
+        match (prompt, output) {
+            (true, _) => Self::Everything,
+            (false, true) => Self::OutputOnly,
+            (false, false) => Self::Nothing,
+        }
+    }
+}
+
 /// Where copies of a call sit under different turns, the first of these keeps it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Standing {

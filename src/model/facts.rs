@@ -1,4 +1,6 @@
-use super::{Alias, Call, Key, KeyMap, Time, Total, Turn};
+use std::collections::hash_map::Entry;
+
+use super::{Alias, Call, Key, KeyMap, Name, Time, Total, Turn};
 
 /// What a reader found in a piece of one source.
 #[derive(Debug, Default, PartialEq)]
@@ -34,6 +36,28 @@ impl Facts {
 
     pub fn total(&mut self, total: Total) {
         self.totals.push(total);
+    }
+
+    /// Marks every fact with the client and the version of its reader.
+    pub fn sign(&mut self, client: &Name, reader: u8) {
+        for turn in self.turns.values_mut() {
+            (turn.client, turn.reader) = (client.clone(), reader);
+            turn.calls.iter_mut().for_each(|call| call.reader = reader);
+        }
+        for total in &mut self.totals {
+            (total.client, total.reader) = (client.clone(), reader);
+        }
+    }
+
+    pub fn append(&mut self, mut other: Self) {
+        for (key, turn) in other.turns {
+            match self.turns.entry(key) {
+                Entry::Occupied(known) => known.into_mut().merge(turn),
+                Entry::Vacant(slot) => _ = slot.insert(turn),
+            }
+        }
+        self.aliases.append(&mut other.aliases);
+        self.totals.append(&mut other.totals);
     }
 
     /// A rough measure of the work and memory that these facts stand for.

@@ -1,0 +1,71 @@
+//! The SQLite ledger: all SQL on our own database is in this folder.
+
+mod facts;
+mod meta;
+mod open;
+mod run_row;
+mod runs;
+mod sources;
+
+use anyhow::Result;
+use rusqlite::types::{FromSql, FromSqlResult, ToSqlOutput, ValueRef};
+use rusqlite::{Connection, ToSql, Transaction, TransactionBehavior};
+
+pub use facts::StoredTurn;
+pub use open::{NeedsMigration, advice, create_private_folder, private_file};
+pub use run_row::{RunState, StoredRun};
+pub use runs::Order;
+pub use sources::{Cursor, SourceCounts};
+
+use crate::model::{Key, Time};
+
+pub struct Ledger {
+    db: Connection,
+}
+
+impl Ledger {
+    /// Runs `work` as the only writer; all of it is saved or none.
+    pub fn transaction<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        let transaction = Transaction::new_unchecked(&self.db, TransactionBehavior::Immediate)?;
+        let result = work()?;
+        transaction.commit()?;
+        Ok(result)
+    }
+
+    fn execute(&self, sql: &str, params: impl rusqlite::Params) -> Result<usize> {
+        Ok(self.db.prepare_cached(sql)?.execute(params)?)
+    }
+
+    /// The first column of every row.
+    fn column<T: FromSql>(&self, sql: &str, params: impl rusqlite::Params) -> Result<Vec<T>> {
+        Ok(self.db.prepare_cached(sql)?.query_map(params, |row| row.get(0))?.collect::<Result<_, _>>()?)
+    }
+
+    /// The first row, if there is one.
+    fn first<T>(
+        &self,
+        sql: &str,
+        params: impl rusqlite::Params,
+        read: impl FnOnce(&rusqlite::Row) -> Result<T>,
+    ) -> Result<Option<T>> {
+        self.db.prepare_cached(sql)?.query(params)?.next()?.map(read).transpose()
+    }
+}
+
+macro_rules! stored_as_integer {
+    ($($name:ident),*) => {$(
+        impl ToSql for $name {
+            fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
+                Ok(self.0.into())
+            }
+        }
+
+        impl FromSql for $name {
+            fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+                value.as_i64().map(Self)
+            }
+        }
+    )*};
+}
+
+stored_as_integer!(Key, Time);

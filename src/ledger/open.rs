@@ -1,0 +1,203 @@
+//! Opening, creating and migrating the ledger, without ever harming one that cannot be used.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use rusqlite::config::DbConfig;
+use rusqlite::{Connection, ErrorCode, MAIN_DB};
+use rusqlite_migration::{M, Migrations};
+
+use super::Ledger;
+
+/// Append only: a released migration never changes.
+const MIGRATIONS: &[M] = &[M::up(include_str!("migrations/001-first.sql"))];
+const CLI_PATIENCE: Duration = Duration::from_secs(10);
+/// Each hook replays the write-ahead log as it opens, so past this size one pays for a checkpoint.
+const HOOK_LOG_LIMIT_BYTES: u64 = 512 << 10;
+
+/// The ledger is in an older format, and a hook has no time to migrate it.
+#[derive(Debug)]
+pub struct NeedsMigration;
+
+impl std::fmt::Display for NeedsMigration {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("the ledger must be migrated by `cmdmeter scan`")
+    }
+}
+
+impl std::error::Error for NeedsMigration {}
+
+impl Ledger {
+    /// Opens the ledger, creating or migrating it as needed.
+    pub fn open(path: &Path) -> Result<Self> {
+        let open = || {
+            let mut db = connect(path, CLI_PATIENCE)?;
+            upgrade(&mut db, path, MIGRATIONS)?;
+            db.pragma_update(None, "cache_size", -16_000)?;
+            anyhow::Ok(Self { db })
+        };
+        open().with_context(|| format!("cannot open the ledger {}", path.display()))
+    }
+
+    /// Opens or creates the ledger, waiting at most `patience` for each lock. Fails with
+    /// [`NeedsMigration`] where [`Ledger::open`] would migrate.
+    pub fn open_briefly(path: &Path, patience: Duration) -> Result<Self> {
+        let mut db = connect(path, patience)?;
+        if (1..MIGRATIONS.len()).contains(&format_of(&db)?) {
+            bail!(NeedsMigration);
+        }
+        upgrade(&mut db, path, MIGRATIONS)?;
+        let log_bytes = fs::metadata(path.with_extension("db-wal")).map_or(0, |log| log.len());
+        db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, log_bytes < HOOK_LOG_LIMIT_BYTES)?;
+        Ok(Self { db })
+    }
+
+    /// A ledger that is gone once dropped.
+    pub fn throwaway() -> Result<Self> {
+        let mut db = Connection::open("")?;
+        db.set_prepared_statement_cache_capacity(64);
+        db.pragma_update(None, "cache_size", -16_000)?;
+        Migrations::from_slice(MIGRATIONS).to_latest(&mut db)?;
+        Ok(Self { db })
+    }
+}
+
+fn connect(path: &Path, patience: Duration) -> Result<Connection> {
+    if !path.exists() {
+        create_private_folder(path.parent().context("it has no folder")?)?;
+        // SQLite gives its other files the mode of this one.
+        private_file().append(true).open(path)?;
+    }
+    let db = Connection::open(path)?;
+    db.busy_timeout(patience)?;
+    db.set_prepared_statement_cache_capacity(64);
+    db.pragma_update(None, "synchronous", "NORMAL")?;
+    Ok(db)
+}
+
+fn format_of(db: &Connection) -> Result<usize> {
+    Ok(db.pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0))? as usize)
+}
+
+fn upgrade(db: &mut Connection, path: &Path, migrations: &[M]) -> Result<()> {
+    if format_of(db)? == migrations.len() {
+        return Ok(());
+    }
+    // SQLite's own locks do not cover the switch to WAL, or the backup.
+    let lock = private_file().append(true).open(path.with_extension("lock"))?;
+    lock.lock()?;
+    match format_of(db)? {
+        format if format == migrations.len() => return Ok(()),
+        format if format > migrations.len() => bail!(
+            "it is from a newer release (format {format}; this one reads up to {}) and was left as it is; \
+             upgrade cmdmeter",
+            migrations.len()
+        ),
+        0 => {
+            if db.query_row("SELECT count(*) FROM sqlite_schema", [], |row| row.get::<_, i64>(0))? > 0 {
+                bail!("it is another program's database and was left as it is; set CMDMETER_HOME elsewhere");
+            }
+            db.pragma_update(None, "journal_mode", "WAL")?;
+        }
+        format => {
+            let backup = path.with_extension(format!("format-{format}.db"));
+            private_file().append(true).open(&backup)?;
+            db.backup(MAIN_DB, &backup, None::<fn(_)>).context("cannot back it up before migrating it")?;
+        }
+    }
+    Ok(Migrations::from_slice(migrations).to_latest(db)?)
+}
+
+/// Options that create a file for its owner alone.
+pub fn private_file() -> fs::OpenOptions {
+    let mut options = File::options();
+    options.create(true);
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options
+}
+
+/// Creates cmdmeter's folder and closes it to others, unless other files show that it is shared.
+pub fn create_private_folder(folder: &Path) -> io::Result<()> {
+    fs::create_dir_all(folder)?;
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::PermissionsExt;
+        let mode = fs::metadata(folder)?.permissions().mode();
+        let is_ours = |entry: fs::DirEntry| {
+            let name = entry.file_name();
+            ["config.", "ledger.", "hook.", "prices."]
+                .iter()
+                .any(|stem| name.to_string_lossy().starts_with(stem))
+        };
+        if mode & 0o077 != 0 && mode & 0o1000 == 0 && fs::read_dir(folder)?.flatten().all(is_ours) {
+            // This fails in a folder that someone else owns, where the files' own modes must do.
+            let _ = fs::set_permissions(folder, fs::Permissions::from_mode(mode & 0o700));
+        }
+    }
+    Ok(())
+}
+
+/// What the user can do about an error, if it came from the ledger.
+pub fn advice(error: &anyhow::Error) -> Option<&'static str> {
+    const DAMAGED: &str = "The ledger is damaged, and was left as it is. Restore it from a backup, or salvage it \
+        with `sqlite3 ledger.db .recover`, or move it aside: a new one is then built from the transcripts that \
+        remain.";
+    error.chain().find_map(|cause| {
+        if cause.is::<postcard::Error>() {
+            return Some(DAMAGED);
+        }
+        match cause.downcast_ref::<rusqlite::Error>()?.sqlite_error_code()? {
+            ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt => Some(DAMAGED),
+            ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked => {
+                Some("Another program holds the ledger's lock. Close it and try again, or read with --no-scan.")
+            }
+            ErrorCode::DiskFull | ErrorCode::SystemIoFailure => {
+                Some("The ledger's disk is full or failing. Nothing stored was lost; make room and try again.")
+            }
+            ErrorCode::ReadOnly | ErrorCode::CannotOpen | ErrorCode::PermissionDenied => {
+                Some("The ledger or its folder is read-only or out of reach. Check its permissions and CMDMETER_HOME.")
+            }
+            _ => None,
+        }
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn migrate_with(step: &'static str) -> (tempfile::TempDir, Result<()>) {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("ledger.db");
+        let mut db = Ledger::open(&path).unwrap().db;
+        db.execute("INSERT INTO meta VALUES ('kept', 1)", []).unwrap();
+        let result = upgrade(&mut db, &path, &[MIGRATIONS, &[M::up(step)]].concat());
+        (folder, result)
+    }
+
+    fn format_and_rows(path: &Path) -> (usize, i64) {
+        let db = Connection::open(path).unwrap();
+        let rows = db.query_row("SELECT count(*) FROM meta WHERE name = 'kept'", [], |row| row.get(0));
+        (format_of(&db).unwrap(), rows.unwrap())
+    }
+
+    #[test]
+    fn a_migration_is_preceded_by_a_backup() {
+        let (folder, result) = migrate_with("DELETE FROM meta");
+        result.unwrap();
+        let today = MIGRATIONS.len();
+        assert_eq!(format_and_rows(&folder.path().join("ledger.db")), (today + 1, 0));
+        assert_eq!(format_and_rows(&folder.path().join(format!("ledger.format-{today}.db"))), (today, 1));
+    }
+
+    #[test]
+    fn a_migration_that_fails_halfway_changes_nothing() {
+        let (folder, result) = migrate_with("DELETE FROM meta; DELETE FROM no_such_table");
+        assert!(result.is_err());
+        assert_eq!(format_and_rows(&folder.path().join("ledger.db")), (MIGRATIONS.len(), 1));
+    }
+}
