@@ -1,0 +1,70 @@
+//! Pricing a run's calls and summing them into slices.
+
+use std::collections::BTreeMap;
+
+use super::draft::Draft;
+use crate::model::{Basis, Key, Known, Name, Run, Slice, Time, Usage};
+use crate::pricing::{self, Prices};
+
+#[derive(Debug)]
+pub struct PricedCall {
+    pub time: Time,
+    /// The call as a slice of its own.
+    pub slice: Slice,
+    pub compaction: bool,
+    /// Tells one subagent's task from another; `None` on the main thread.
+    pub task: Option<Key>,
+    /// The task of the subagent that gave this task, if it was not the main thread.
+    pub caller: Option<Key>,
+}
+
+pub fn priced_calls<'a>(draft: &'a Draft, prices: &'a Prices) -> impl Iterator<Item = PricedCall> + 'a {
+    // Most calls repeat the model of the one before.
+    let mut spelling = (Name::default(), Name::default());
+    draft.entries.iter().filter(|entry| !entry.forgotten).map(move |entry| {
+        let call = &entry.call;
+        if spelling.0 != call.model {
+            spelling = (call.model.clone(), pricing::canonical(&call.model));
+        }
+        let (task, agent) = entry.thread.agent.clone().filter(|_| !call.compaction).unzip();
+        let cost =
+            call.billed.or_else(|| (call.known > Known::Nothing).then(|| prices.of_call(call)).flatten());
+        let usage = Usage {
+            calls: 1,
+            subagent_calls: agent.is_some().into(),
+            tokens: call.tokens,
+            known: Some(Known::of(call.known > Known::OutputOnly, call.known > Known::Nothing)),
+            cost,
+            unpriced_calls: cost.is_none().into(),
+            basis: if call.known == Known::Everything {
+                entry.share.unwrap_or_default()
+            } else {
+                Basis::Partial
+            },
+        };
+        PricedCall {
+            time: call.time,
+            slice: Slice { model: spelling.1.clone(), skill: call.skill.clone(), agent, usage },
+            compaction: call.compaction,
+            task,
+            caller: entry.thread.caller.filter(|_| task.is_some()),
+        }
+    })
+}
+
+pub fn fold(draft: &Draft, prices: &Prices) -> Run {
+    let mut sums: BTreeMap<_, Usage> = BTreeMap::new();
+    let mut last_call = None;
+    for PricedCall { time, slice, .. } in priced_calls(draft, prices) {
+        *sums.entry((slice.model, slice.skill, slice.agent)).or_default() += &slice.usage;
+        last_call = last_call.max(Some(time));
+    }
+    Run {
+        duration_ms: last_call.map(|last| last.0.saturating_sub(draft.run.started.0).max(0)),
+        slices: sums
+            .into_iter()
+            .map(|((model, skill, agent), usage)| Slice { model, skill, agent, usage })
+            .collect(),
+        ..draft.run.clone()
+    }
+}

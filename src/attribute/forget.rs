@@ -1,0 +1,30 @@
+use anyhow::Result;
+
+use super::draft::Draft;
+use super::graph::Graph;
+use crate::ledger::{Ledger, RunState, StoredRun};
+use crate::model::{Run, RunId};
+
+/// Erases the runs' names and hides them. Their keys and counts stay, so nothing brings them back.
+pub fn forget(ledger: &Ledger, ids: &[RunId]) -> Result<()> {
+    ledger.transaction(|| {
+        let changed = ledger.next_change()?;
+        for &id in ids {
+            let Some(StoredRun { run, imported, .. }) = ledger.run(id)? else { continue };
+            let run = Run {
+                id,
+                client: run.client,
+                started: run.started,
+                duration_ms: run.duration_ms,
+                ..Run::default()
+            };
+            ledger.save_run(&StoredRun { run, state: RunState::Forgotten, imported, changed })?;
+            // Gathering a forgotten run erases the names in its turns.
+            let mut graph = Graph::new(ledger);
+            Draft::gather(&mut graph, id.0)?;
+            graph.save()?;
+        }
+        ledger.drop_reader_states()
+    })?;
+    ledger.scrub()
+}

@@ -1,0 +1,159 @@
+//! Holding a session's calls against the client's own totals.
+
+use anyhow::Result;
+
+use super::draft::{Draft, Entry};
+use super::unrecorded::{self, Unrecorded};
+use crate::ledger::Ledger;
+use crate::model::{Basis, Key, Known, Money, Name, Run, Tokens, Total};
+use crate::pricing::{Prices, canonical};
+
+/// A call of the session, with the position of its run.
+struct Member<'a> {
+    run: usize,
+    model: Name,
+    entry: &'a mut Entry,
+}
+
+/// Shares the totals out over calls that lack figures, and returns what is left as a run.
+/// `drafts` are the session's runs, oldest first; `totals` is not empty.
+pub fn settle(
+    ledger: &Ledger,
+    prices: &Prices,
+    session: Key,
+    mut totals: Vec<Total>,
+    drafts: &mut [Draft],
+) -> Result<Run> {
+    totals.sort_by_key(unrecorded::recency);
+    let described = drafts.iter().rev().find(|draft| draft.is_shown).map(|draft| draft.run.clone());
+    let mut members = Vec::new();
+    for (run, draft) in drafts.iter_mut().enumerate() {
+        let own = draft.entries.iter_mut().filter(|entry| entry.session == Some(session));
+        members.extend(own.map(|entry| Member { run, model: canonical(&entry.call.model), entry }));
+    }
+    members.sort_unstable_by_key(|member| (member.entry.call.time, member.entry.call.key));
+
+    let mut rest = Unrecorded::default();
+    let running = totals.iter().rfind(|total| total.lineage.is_some());
+    if let Some(total) = running {
+        let first_own_call = members.first().map(|member| member.entry.call.time);
+        for inherited in unrecorded::inherited(ledger, &totals, total, first_own_call)? {
+            rest.explain(canonical(&inherited.model), inherited.tokens);
+        }
+    }
+    let counted = || totals.iter().filter(|total| total.lineage.is_none()).chain(running);
+    for total in counted().filter(|total| !total.models.is_empty()) {
+        settle_tokens(total, spanned(total, &mut members), &mut rest);
+    }
+    for total in counted() {
+        if let Some(billed) = total.billed {
+            settle_money(billed, spanned(total, &mut members), prices, &mut rest);
+        }
+    }
+    Ok(rest.into_run(prices, &totals, described))
+}
+
+fn spanned<'m, 'a>(total: &Total, members: &'m mut [Member<'a>]) -> Vec<&'m mut Member<'a>> {
+    let is_covered = |member: &&mut Member| {
+        let call = &member.entry.call;
+        total.spans(call.time) && (total.covers_compaction || !call.compaction)
+    };
+    members.iter_mut().filter(is_covered).collect()
+}
+
+fn settle_tokens(total: &Total, mut members: Vec<&mut Member>, rest: &mut Unrecorded) {
+    if let Some(main) = total.models.iter().max_by_key(|model| model.tokens.output) {
+        for member in members.iter_mut().filter(|member| member.model.is_empty()) {
+            member.entry.call.model = main.model.clone();
+            member.model = canonical(&main.model);
+        }
+    }
+    for (model, reported) in unrecorded::by_model(&total.models) {
+        let mut recorded = Tokens::default();
+        let mut lacking = Vec::new();
+        for member in members.iter_mut().filter(|member| member.model == model) {
+            recorded += member.entry.call.tokens;
+            if member.entry.call.known == Known::OutputOnly {
+                lacking.push(&mut **member);
+            }
+        }
+        let missing = reported.less(recorded);
+        if missing.prompt() > 0 && !lacking.is_empty() {
+            let basis = if missing.output == 0 { basis_of_sharing(&lacking) } else { Basis::Estimated };
+            let shared = Tokens {
+                output: 0,
+                reasoning: reported.reasoning.saturating_sub(recorded.reasoning),
+                ..missing
+            };
+            share_tokens(shared, &mut lacking, basis);
+            recorded += shared;
+        }
+        rest.report(model.clone(), reported);
+        rest.explain(model, recorded);
+    }
+}
+
+fn share_tokens(tokens: Tokens, members: &mut [&mut Member], basis: Basis) {
+    let outputs: Vec<u64> = members.iter().map(|member| member.entry.call.tokens.output).collect();
+    let reasoning = apportion(tokens.reasoning, &outputs);
+    let mut left = tokens;
+    for (members_left, (member, reasoning)) in
+        (1..=members.len() as u64).rev().zip(members.iter_mut().zip(reasoning))
+    {
+        let share = left.zip(left, |count, _| count / members_left);
+        left = left.zip(share, u64::saturating_sub);
+        let call = &mut member.entry.call;
+        call.tokens += Tokens { reasoning: reasoning.min(call.tokens.output), ..share };
+        call.known = Known::Everything;
+        member.entry.share = Some(basis);
+    }
+}
+
+fn settle_money(billed: Money, members: Vec<&mut Member>, prices: &Prices, rest: &mut Unrecorded) {
+    let missing = billed - members.iter().filter_map(|member| member.entry.call.billed).sum();
+    let mut lacking: Vec<_> =
+        members.into_iter().filter(|member| member.entry.call.billed.is_none()).collect();
+    if lacking.is_empty() || missing <= Money::ZERO {
+        return rest.add_money(missing);
+    }
+    let calls = || lacking.iter().map(|member| &member.entry.call);
+    let list_prices: Option<Vec<u64>> =
+        calls().map(|call| Some(prices.of_call(call)?.0.unsigned_abs())).collect();
+    let weights = list_prices.unwrap_or_else(|| calls().map(|call| call.tokens.total()).collect());
+    let basis = basis_of_sharing(&lacking);
+    for (member, share) in lacking.iter_mut().zip(apportion(missing.0.unsigned_abs(), &weights)) {
+        member.entry.call.billed = Some(Money(share.cast_signed()));
+        member.entry.share = member.entry.share.max(Some(basis));
+    }
+    rest.money_was_shared = true;
+}
+
+/// A total that falls within one run leaves nothing to guess about that run.
+fn basis_of_sharing(members: &[&mut Member]) -> Basis {
+    if members.windows(2).all(|pair| pair[0].run == pair[1].run) { Basis::Exact } else { Basis::Estimated }
+}
+
+/// Splits `amount` in proportion to `weights`, or evenly if all are zero. The parts add up exactly.
+pub fn apportion(amount: u64, weights: &[u64]) -> Vec<u64> {
+    let even = u128::from(weights.iter().all(|&weight| weight == 0));
+    let weights = weights.iter().map(|&weight| u128::from(weight) + even);
+    let (mut amount_left, mut weight_left) = (u128::from(amount), weights.clone().sum::<u128>());
+    let parts = weights.map(|weight| {
+        let part = (amount_left * weight).checked_div(weight_left).unwrap_or(0);
+        (amount_left, weight_left) = (amount_left - part, weight_left - weight);
+        part as u64
+    });
+    parts.collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::apportion;
+
+    #[test]
+    fn shares_add_up_exactly() {
+        assert_eq!(apportion(10, &[1, 1, 1]), [3, 3, 4]);
+        assert_eq!(apportion(10, &[0, 0]), [5, 5]);
+        assert_eq!(apportion(u64::MAX, &[u64::MAX, 0]), [u64::MAX, 0]);
+    }
+}
