@@ -1,7 +1,15 @@
 //! The inside of the `cmdmeter` and `cmdmeter-hook` programs. It has no public interface but theirs.
 
+mod attribute;
+mod cli;
 mod clients;
 mod config;
+mod ingest;
 mod jsonl;
+mod ledger;
 mod model;
 mod pricing;
+mod render;
+mod report;
+
+pub use cli::main as run_cli;

@@ -1,11 +1,13 @@
 //! Settings: the environment, cmdmeter's own folders, and `config.toml`.
 
 mod env;
+mod glob;
 mod paths;
 
 use std::path::PathBuf;
 
 pub use env::Env;
+pub use glob::Glob;
 pub use paths::Paths;
 
 use crate::model::{Money, Name};

@@ -1,0 +1,92 @@
+//! What every subcommand starts from.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::attribute;
+use crate::config::{Config, Env, Paths};
+use crate::ingest::{self, Found, Summary};
+use crate::ledger::Ledger;
+use crate::model::Name;
+use crate::render::human;
+
+/// A scan that is over by then shows no progress bar.
+const QUIET_TIME: Duration = Duration::from_millis(300);
+const MAX_WARNINGS: usize = 10;
+
+pub struct App {
+    pub env: Env,
+    pub paths: Paths,
+    pub config: Config,
+}
+
+impl App {
+    pub fn load() -> Result<Self> {
+        let env = Env::current()?;
+        let paths = Paths::find(&env)?;
+        let config = Config::load(&env, &paths)?;
+        Ok(Self { env, paths, config })
+    }
+
+    /// The user's own ledger, at today's prices.
+    pub fn ledger(&self) -> Result<Ledger> {
+        let ledger = Ledger::open(&self.paths.ledger())?;
+        attribute::reprice(&ledger, &self.config)?;
+        Ok(ledger)
+    }
+
+    /// Reads what is new in the sources, and says what had to be skipped.
+    pub fn scan(&self, ledger: &Ledger, found: Found) -> Result<Summary> {
+        let began = Instant::now();
+        let bar = std::cell::OnceCell::new();
+        let summary = ingest::scan(ledger, &self.config, found, &|read, to_read| {
+            if began.elapsed() > QUIET_TIME {
+                bar.get_or_init(|| progress_bar(to_read)).set_position(read);
+            }
+        });
+        bar.get().inspect(|bar| bar.finish_and_clear());
+        let summary = summary?;
+        let warnings = summary.warnings();
+        warnings.iter().take(MAX_WARNINGS).for_each(warn);
+        if warnings.len() > MAX_WARNINGS {
+            warn(format_args!("the same for {} more files", warnings.len() - MAX_WARNINGS));
+        }
+        if summary.has_read() {
+            self.note_owner(ledger)?;
+        }
+        Ok(summary)
+    }
+
+    /// Whose runs these are, where they do not say. Git is asked only after reading something new.
+    pub fn owner(&self, ledger: &Ledger) -> Result<Name> {
+        let known = self.config.user.clone().or(ledger.owner()?.map(Name::from));
+        Ok(known.unwrap_or_else(|| self.config.owner(&self.env)))
+    }
+
+    pub fn note_owner(&self, ledger: &Ledger) -> Result<()> {
+        let owner = self.config.owner(&self.env);
+        if ledger.owner()?.as_deref() == Some(&owner) { Ok(()) } else { ledger.set_owner(&owner) }
+    }
+}
+
+/// It draws on stderr, and only if that is a terminal.
+fn progress_bar(bytes: u64) -> ProgressBar {
+    let style =
+        ProgressStyle::with_template("Reading transcripts {wide_bar} {decimal_bytes}/{decimal_total_bytes}");
+    ProgressBar::new(bytes).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+}
+
+/// Writes a message on stderr, where a closed pipe is no error.
+pub fn say(message: impl Display) {
+    for line in message.to_string().lines() {
+        let _ = writeln!(io::stderr(), "{}", human::inert(line));
+    }
+}
+
+pub fn warn(message: impl Display) {
+    say(format_args!("warning: {message}"));
+}

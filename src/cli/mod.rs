@@ -1,0 +1,72 @@
+//! The `cmdmeter` command line: one file per subcommand.
+
+mod app;
+mod reading;
+
+mod runs;
+mod scan;
+
+use std::io::{self, BufWriter, Write};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+use crate::ledger;
+use app::{App, say};
+
+/// What each command, skill and plugin of your AI coding client costs, run by run
+#[derive(Parser)]
+#[command(name = "cmdmeter", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Runs(runs::Args),
+
+    Scan(scan::Args),
+}
+
+/// How a subcommand ended, short of an error.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Exit {
+    Done = 0,
+    /// A check found something.
+    Found = 1,
+    /// It could not do its job, and has said why.
+    Failed = 2,
+}
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let mut out = BufWriter::new(io::stdout().lock());
+    let result = run(cli.command, &mut out).and_then(|exit| Ok(out.flush().map(|()| exit)?));
+    let exit = result.unwrap_or_else(|error| {
+        if is_closed_pipe(&error) {
+            return Exit::Done;
+        }
+        say(format_args!("error: {error:#}"));
+        ledger::advice(&error).into_iter().for_each(say);
+        Exit::Failed
+    });
+    ExitCode::from(exit as u8)
+}
+
+fn run(command: Command, out: &mut dyn Write) -> Result<Exit> {
+    match command {
+        Command::Runs(args) => runs::run(&App::load()?, args, out),
+
+        Command::Scan(args) => scan::run(&App::load()?, args, out),
+    }
+}
+
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    let cause = match error.downcast_ref().map(csv::Error::kind) {
+        Some(csv::ErrorKind::Io(cause)) => Some(cause),
+        _ => error.downcast_ref::<io::Error>(),
+    };
+    cause.is_some_and(|cause| cause.kind() == io::ErrorKind::BrokenPipe)
+}

@@ -1,0 +1,128 @@
+//! The flags that the reading commands share, and the ledger that they lead to.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use chrono_tz::Tz;
+use clap::builder::PossibleValuesParser;
+
+use super::App;
+use crate::clients;
+use crate::config::Glob;
+use crate::ingest::Found;
+use crate::ledger::Ledger;
+use crate::model::{Name, Time};
+use crate::pricing;
+use crate::render::Format;
+use crate::report::{Filter, Moment, Query};
+
+#[derive(clap::Args)]
+pub struct FormatArg {
+    /// How to print the result
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Source")]
+pub struct SourceArgs {
+    /// Read only this home, folder, transcript or export, and leave the ledger alone
+    #[arg(long, value_name = "PATH")]
+    pub from: Vec<PathBuf>,
+    /// Do not catch up with new transcript lines first
+    #[arg(long)]
+    pub no_scan: bool,
+}
+
+impl SourceArgs {
+    /// The user's ledger, caught up; or a throwaway one for `--from`.
+    pub fn open(&self, app: &App) -> Result<Ledger> {
+        if !self.from.is_empty() {
+            return throwaway(app, &self.from);
+        }
+        let ledger = app.ledger()?;
+        if !self.no_scan {
+            app.scan(&ledger, Found::in_home(&app.env))?;
+        }
+        Ok(ledger)
+    }
+}
+
+/// A ledger of just what these paths hold.
+pub fn throwaway(app: &App, paths: &[impl AsRef<Path>]) -> Result<Ledger> {
+    let ledger = Ledger::throwaway()?;
+    for path in paths {
+        app.scan(&ledger, Found::at(path.as_ref())?)?;
+    }
+    Ok(ledger)
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Filters")]
+pub struct FilterArgs {
+    /// Runs that started on or after this day (2026-12-01), or in the last days (7d)
+    #[arg(long, value_name = "WHEN")]
+    since: Option<Moment>,
+    /// Runs that started on or before this day
+    #[arg(long, value_name = "WHEN")]
+    until: Option<Moment>,
+    /// The zone in which days are formed, such as Europe/Berlin [default: this machine's]
+    #[arg(long, value_name = "ZONE", value_parser = zone_named)]
+    timezone: Option<Tz>,
+    /// Runs in this client
+    #[arg(long, value_delimiter = ',', value_parser = client_names())]
+    client: Vec<String>,
+    /// Runs in this repository or folder, by name
+    #[arg(long, value_name = "GLOB")]
+    project: Vec<String>,
+    /// Runs by this user
+    #[arg(long, value_name = "GLOB")]
+    user: Vec<String>,
+    /// Usage of this command or loaded skill, such as 'modernize:*'
+    #[arg(long, value_name = "GLOB")]
+    command: Vec<String>,
+    /// Usage of this plugin's commands and skills
+    #[arg(long, value_name = "GLOB")]
+    plugin: Vec<String>,
+    /// Usage of this model
+    #[arg(long, value_name = "GLOB")]
+    model: Vec<String>,
+}
+
+pub fn client_names() -> PossibleValuesParser {
+    PossibleValuesParser::new(clients::ALL.iter().map(|client| client.name()))
+}
+
+fn zone_named(name: &str) -> Result<Tz, &'static str> {
+    let zone = chrono_tz::TZ_VARIANTS.into_iter().find(|zone| zone.name().eq_ignore_ascii_case(name));
+    zone.ok_or("expected a zone such as Europe/Berlin or UTC")
+}
+
+fn local_zone() -> Tz {
+    let name = std::env::var("TZ").or_else(|_| iana_time_zone::get_timezone()).unwrap_or_default();
+    zone_named(name.trim_start_matches(':')).unwrap_or(Tz::UTC)
+}
+
+impl FilterArgs {
+    pub fn filter(&self) -> Result<Filter> {
+        let zone = self.timezone.unwrap_or_else(local_zone);
+        let since = self.since.map_or(Time::MIN, |since| since.as_start(zone));
+        let until = self.until.map_or(Time::MAX, |until| until.as_end(zone));
+        ensure!(since < until, "--since is later than --until");
+        let globs = |patterns: &[String]| patterns.iter().map(|pattern| Glob::new(pattern)).collect();
+        Ok(Filter {
+            zone,
+            period: (since, until),
+            clients: self.client.iter().map(Name::new).collect(),
+            projects: globs(&self.project),
+            users: globs(&self.user),
+            commands: globs(&self.command),
+            plugins: globs(&self.plugin),
+            models: self.model.iter().map(|model| Glob::new(&pricing::canonical(model))).collect(),
+        })
+    }
+
+    pub fn query<'a>(&self, app: &'a App, ledger: &'a Ledger) -> Result<Query<'a>> {
+        Ok(Query { ledger, config: &app.config, filter: self.filter()?, owner: app.owner(ledger)? })
+    }
+}

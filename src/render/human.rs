@@ -1,0 +1,80 @@
+//! Numbers and names as people read them.
+
+use std::borrow::Cow;
+
+use crate::model::Money;
+
+/// `$0.41`, `$1,204`; `<$0.01` rather than a zero that is none.
+pub fn money(amount: Money) -> String {
+    let cents = (amount.dollars() * 100.0).round() as u64;
+    match cents {
+        0 if amount > Money::ZERO => "<$0.01".to_owned(),
+        0..100_000 => format!("${}.{:02}", cents / 100, cents % 100),
+        _ => format!("${}", grouped((cents + 50) / 100)),
+    }
+}
+
+/// `12,345`.
+pub fn grouped(number: u64) -> String {
+    match number / 1000 {
+        0 => number.to_string(),
+        thousands => format!("{},{:03}", grouped(thousands), number % 1000),
+    }
+}
+
+/// `950`, `9.5k`, `182k`, `1.2M`.
+pub fn count(number: u64) -> String {
+    let (mut value, mut unit) = (number as f64, "");
+    for larger in ["k", "M", "B", "T"] {
+        if value >= 999.5 {
+            (value, unit) = (value / 1000.0, larger);
+        }
+    }
+    let decimals = usize::from(!unit.is_empty() && value < 9.95);
+    format!("{value:.decimals$}{unit}")
+}
+
+/// `0.4s`, `12s`, `1m12s`, `2h05m`.
+pub fn duration(ms: i64) -> String {
+    let seconds = ms.saturating_add(500) / 1000;
+    match seconds {
+        _ if ms < 950 => format!("{:.1}s", ms as f64 / 1000.0),
+        ..60 => format!("{seconds}s"),
+        60..3600 => format!("{}m{:02}s", seconds / 60, seconds % 60),
+        _ => format!("{}h{:02}m", seconds / 3600, seconds / 60 % 60),
+    }
+}
+
+/// `1 run`, `1,200 runs`.
+pub fn counted(number: u64, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
+}
+
+/// Text from a transcript with nothing in it that a terminal would act on.
+pub fn inert(text: &str) -> Cow<'_, str> {
+    if text.contains(is_active) { text.replace(is_active, "\u{fffd}").into() } else { text.into() }
+}
+
+/// Control characters, and those that reverse the direction of text.
+pub(super) fn is_active(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_round_into_the_next_unit() {
+        assert_eq!(
+            [0, 999, 1000, 9949, 9950, 999_499, 999_500].map(count),
+            ["0", "999", "1.0k", "9.9k", "10k", "999k", "1.0M"]
+        );
+        assert_eq!(
+            [400, 59_499, 59_500, 72_000, 7_500_000].map(duration),
+            ["0.4s", "59s", "1m00s", "1m12s", "2h05m"]
+        );
+        let dollars = [0.0, 0.004, 0.41, 999.99, 1204.4].map(|dollars| money(Money::from_dollars(dollars)));
+        assert_eq!(dollars, ["$0.00", "<$0.01", "$0.41", "$999.99", "$1,204"]);
+    }
+}

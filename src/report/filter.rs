@@ -1,0 +1,121 @@
+//! Which runs and slices a question is about.
+
+use std::str::FromStr;
+
+use chrono::{Days, NaiveDate, NaiveTime, TimeDelta, TimeZone};
+use chrono_tz::Tz;
+
+use crate::config::Glob;
+use crate::model::{Invocation, Name, Run, Time};
+
+/// An end of a period, as the user writes it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Moment {
+    Date(NaiveDate),
+    DaysAgo(u32),
+}
+
+impl FromStr for Moment {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let days = text.strip_suffix('d').and_then(|days| days.parse().ok()).map(Self::DaysAgo);
+        let date = || NaiveDate::parse_from_str(text, "%Y-%m-%d").ok().filter(|_| text.find('-') == Some(4));
+        days.or_else(|| date().map(Self::Date))
+            .ok_or("expected a date such as 2026-12-01, or days such as 7d")
+    }
+}
+
+impl Moment {
+    /// The first instant of a period that begins here.
+    pub fn as_start(self, zone: Tz) -> Time {
+        match self {
+            Self::Date(date) => start_of(date, zone),
+            Self::DaysAgo(days) => Time::now().plus_ms(-i64::from(days) * 86_400_000),
+        }
+    }
+
+    /// The first instant after a period that ends here; a date is inclusive.
+    pub fn as_end(self, zone: Tz) -> Time {
+        match self {
+            Self::Date(date) => {
+                date.checked_add_days(Days::new(1)).map_or(Time::MAX, |next| start_of(next, zone))
+            }
+            Self::DaysAgo(_) => self.as_start(zone),
+        }
+    }
+}
+
+/// Where daylight saving skips midnight, the day starts when the clocks resume.
+fn start_of(date: NaiveDate, zone: Tz) -> Time {
+    let half_hours = (0..=48).map(|step| date.and_time(NaiveTime::MIN) + TimeDelta::minutes(30 * step));
+    let first = half_hours.filter_map(|local| zone.from_local_datetime(&local).earliest()).next();
+    Time(first.map_or(0, |start| start.timestamp_millis()))
+}
+
+/// Each list is empty for "any", and otherwise needs one match.
+#[derive(Clone, Debug)]
+pub struct Filter {
+    pub zone: Tz,
+    /// Runs that started from the first instant and before the second.
+    pub period: (Time, Time),
+    pub clients: Vec<Name>,
+    pub projects: Vec<Glob>,
+    pub users: Vec<Glob>,
+    pub commands: Vec<Glob>,
+    pub plugins: Vec<Glob>,
+    pub models: Vec<Glob>,
+}
+
+impl Default for Filter {
+    fn default() -> Self {
+        Self {
+            zone: Tz::UTC,
+            period: (Time::MIN, Time::MAX),
+            clients: Vec::new(),
+            projects: Vec::new(),
+            users: Vec::new(),
+            commands: Vec::new(),
+            plugins: Vec::new(),
+            models: Vec::new(),
+        }
+    }
+}
+
+fn allows(globs: &[Glob], name: Option<&str>) -> bool {
+    globs.is_empty() || name.is_some_and(|name| globs.iter().any(|glob| glob.matches(name)))
+}
+
+impl Filter {
+    pub fn selects_run(&self, run: &Run) -> bool {
+        (self.clients.is_empty() || self.clients.contains(&run.client))
+            && allows(&self.projects, run.project.as_deref())
+            && allows(&self.users, run.user.as_deref())
+    }
+
+    /// Whether `--command` and `--plugin` accept this owner of a slice.
+    pub fn selects_owner(&self, owner: Option<&Invocation>) -> bool {
+        allows(&self.commands, owner.map(|owner| owner.name.as_str()))
+            && allows(&self.plugins, owner.and_then(|owner| owner.plugin.as_deref()))
+    }
+
+    pub fn selects_model(&self, model: &str) -> bool {
+        allows(&self.models, Some(model))
+    }
+
+    /// Drops the slices that are not selected, and says whether the run still is.
+    pub fn narrow(&self, run: &mut Run) -> bool {
+        if self.commands.is_empty() && self.plugins.is_empty() && self.models.is_empty() {
+            return true;
+        }
+        let mut slices = std::mem::take(&mut run.slices);
+        slices.retain(|slice| {
+            self.selects_model(&slice.model) && self.selects_owner(run.owner(slice).map(|(owner, _)| owner))
+        });
+        run.slices = slices;
+        // A command or skill that made no call still ran.
+        let owners = if run.command.is_some() { run.command.as_slice() } else { &run.skills };
+        !run.slices.is_empty()
+            || (self.models.is_empty() && owners.iter().any(|owner| self.selects_owner(Some(owner))))
+    }
+}
