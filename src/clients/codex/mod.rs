@@ -1,12 +1,23 @@
-//! Codex.
+//! Codex, which writes one rollout file for each thread.
 
+mod counter;
 mod hooks;
 mod inventory;
+mod kind;
+mod reader;
+mod shell;
+mod skills;
+mod thread;
+mod turn;
+mod wire;
 
 use std::path::{Path, PathBuf};
 
-use super::{Form, Reading, Transcripts};
+use self::kind::Kind;
+use self::reader::Rollout;
+use super::{Form, Reading, Transcripts, resume};
 use crate::config::Env;
+use crate::jsonl;
 
 pub struct Codex;
 
@@ -23,19 +34,35 @@ impl Transcripts for Codex {
         env.folder("CODEX_HOME", ".codex")
     }
 
-    fn roots(&self, _env: &Env) -> Vec<PathBuf> {
-        Vec::new()
+    fn roots(&self, env: &Env) -> Vec<PathBuf> {
+        let folder = self.folder(env);
+        vec![folder.join("sessions"), folder.join("archived_sessions")]
     }
 
-    fn form(&self, _path: &Path) -> Option<Form> {
-        None
+    fn form(&self, path: &Path) -> Option<Form> {
+        let name = path.file_name()?.as_encoded_bytes();
+        if name.ends_with(b".jsonl.zst") {
+            Some(Form::CompressedLines)
+        } else {
+            name.ends_with(b".jsonl").then_some(Form::Lines)
+        }
     }
 
-    fn recognises(&self, _path: &Path, _head: &[u8]) -> Option<Form> {
-        None
+    fn recognises(&self, path: &Path, head: &[u8]) -> Option<Form> {
+        let first = head.split(|&byte| byte == b'\n').map(jsonl::trim).find(|line| !line.is_empty())?;
+        if Kind::of(first) == Ok(Kind::SessionMeta) {
+            return Some(Form::Lines);
+        }
+        self.form(path).filter(|&form| form == Form::CompressedLines || thread_in_name(path).is_some())
     }
 
-    fn reader(&self, _path: &Path, _state: Option<&[u8]>) -> Option<Box<dyn Reading>> {
-        None
+    fn reader(&self, path: &Path, state: Option<&[u8]>) -> Option<Box<dyn Reading>> {
+        resume(state, || Rollout::new(thread_in_name(path).unwrap_or("unknown")))
     }
+}
+
+/// The thread id in `rollout-<time>-<thread id>[_<rollout id>].jsonl`.
+fn thread_in_name(path: &Path) -> Option<&str> {
+    let stamped = path.file_name()?.to_str()?.strip_prefix("rollout-")?;
+    stamped.get("YYYY-MM-DDThh-mm-ss-".len()..)?.split(['_', '.']).next()
 }

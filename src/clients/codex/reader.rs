@@ -1,0 +1,317 @@
+//! The state machine over one rollout.
+
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
+
+use super::counter::{self, Counted, Counter};
+use super::kind::{self, Kind, Shape};
+use super::shell;
+use super::thread::Thread;
+use super::turn::{Current, Setting};
+use super::wire::{
+    Boundary, CommandRan, Compacted, Completed, Context, Line, Message, PromptEvent, SessionMeta, Settings,
+    TokenCount, ToolCall, UsageRecord,
+};
+use crate::clients::Reader;
+use crate::jsonl::{BadLine, Text, parse};
+use crate::model::{Facts, Name, Outcome, Tier, Time};
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Rollout {
+    thread: Thread,
+    setting: Setting,
+    counter: Counter,
+    /// `None` before the first turn, and within copied history.
+    turn: Option<Current>,
+    in_copy: bool,
+    /// The turn before, if it was interrupted: its last call may show only in the next total.
+    interrupted: Option<Current>,
+    was_aborted: bool,
+    /// The model has answered in this file, so a total need not be the inherited one.
+    answered: bool,
+}
+
+/// Where a line stands in its rollout.
+#[derive(Clone, Copy)]
+struct At {
+    time: Time,
+    ordinal: Option<u64>,
+}
+
+fn payload<'a, P: Deserialize<'a>>(line: &'a [u8]) -> Result<(At, P), BadLine> {
+    let Line { timestamp, ordinal, payload } = parse(line)?;
+    Ok((At { time: timestamp.0, ordinal: ordinal.map(|ordinal| ordinal.0) }, payload))
+}
+
+impl Reader for Rollout {
+    const OPENING: &'static [u8] = kind::OPENING;
+
+    fn skips(&self, line: &[u8]) -> bool {
+        Kind::by_head(line).is_some_and(|kind| !self.wants(kind, line))
+    }
+
+    fn read(&mut self, line: &[u8], facts: &mut Facts) -> Result<(), BadLine> {
+        match Kind::of(line)? {
+            Kind::Other => {}
+            kind if !self.wants(kind, line) => _ = parse::<IgnoredAny>(line)?,
+            Kind::SessionMeta => self.session_meta(&payload(line)?.1),
+            Kind::Settings => self.settings(&payload::<Settings>(line)?.1.thread_settings),
+            Kind::TurnContext => self.turn_context(payload(line)?, facts),
+            Kind::TurnStarted => self.turn_started(payload(line)?, facts),
+            Kind::ReviewEntered => self.review_entered(payload(line)?, facts),
+            Kind::TurnComplete => self.turn_ended(payload(line)?, Outcome::Completed, facts),
+            Kind::TurnAborted => self.turn_ended(payload(line)?, Outcome::Interrupted, facts),
+            Kind::Prompt(Shape::Event) => {
+                let (at, event) = payload::<PromptEvent>(line)?;
+                self.prompt(at, event.message.as_deref().into_iter(), facts);
+            }
+            Kind::Prompt(Shape::Item) => {
+                let (at, Completed::<Message> { item }) = payload(line)?;
+                self.prompt(at, item.texts(), facts);
+            }
+            Kind::UsageRecord => self.usage_record(payload(line)?, facts),
+            Kind::TokenCount => self.token_count(payload(line)?, facts),
+            kind => self.within_turn(kind, line, facts)?,
+        }
+        Ok(())
+    }
+}
+
+impl Rollout {
+    /// `thread` stands in until a `session_meta` is read.
+    pub fn new(thread: &str) -> Self {
+        Self { thread: Thread::named(thread), ..Self::default() }
+    }
+
+    fn wants(&self, kind: Kind, line: &[u8]) -> bool {
+        let turn = self.turn.as_ref();
+        let watches_model = turn.is_some_and(|turn| !turn.marked || (self.thread.has_base && !self.answered));
+        match kind {
+            Kind::Other => false,
+            Kind::Reply => watches_model,
+            Kind::ToolCall => watches_model || (turn.is_some() && shell::names_skill_file(line)),
+            Kind::CommandRan(_) => turn.is_some() && shell::names_skill_file(line),
+            Kind::ToolOutput => turn.is_some_and(|turn| turn.skills.awaits_output()),
+            Kind::UserMessage | Kind::Compacted | Kind::Error => turn.is_some(),
+            _ => true,
+        }
+    }
+
+    fn session_meta(&mut self, meta: &SessionMeta) {
+        if self.thread.describe(meta) {
+            self.set_folder(meta.cwd.as_deref());
+            if let Some(git) = &meta.git {
+                self.setting.branch = git.branch.as_ref().map(Text::name);
+            }
+        }
+    }
+
+    fn set_folder(&mut self, folder: Option<&str>) {
+        self.setting.folder = folder.map(Name::new).or(self.setting.folder.take());
+    }
+
+    fn settings(&mut self, settings: &Context) {
+        self.setting.tier = match settings.service_tier.as_deref() {
+            Some("priority" | "fast") => Tier::Priority,
+            Some("flex") => Tier::Flex,
+            _ => Tier::Standard,
+        };
+        // A compaction caused by a change of model goes to the old one, so the turn's context decides.
+        if let Some(model) = settings.model.as_ref().filter(|_| self.setting.model.is_empty()) {
+            self.setting.model = model.name();
+        }
+    }
+
+    fn turn_context(&mut self, (at, context): (At, Context), facts: &mut Facts) {
+        let key = context.turn_id.as_ref().map(|id| self.thread.turn_key(id));
+        let lost_its_start =
+            self.turn.as_ref().is_none_or(|turn| turn.ended && Some(turn.identity.key) != key);
+        if key.is_some() && lost_its_start && !self.in_copy {
+            self.begin(at, &Boundary { turn_id: context.turn_id, ..Boundary::default() }, facts);
+        }
+        if let Some(model) = context.model {
+            self.setting.model = model.name();
+        }
+        if !self.in_copy {
+            self.set_folder(context.cwd.as_deref());
+        }
+        if let Some(turn) = &mut self.turn {
+            turn.place(&self.setting, facts);
+        }
+    }
+
+    fn is_current(&self, id: &str) -> bool {
+        self.turn.as_ref().is_some_and(|turn| turn.identity.key == self.thread.turn_key(id))
+    }
+
+    /// Reports a turn, unless it is a copy.
+    fn sight(&mut self, at: At, start: &Boundary, facts: &mut Facts) -> Option<Current> {
+        let identity = self.thread.admit(start, at.ordinal)?;
+        facts.turn(identity.key, self.thread.sighting(identity, start, at.time));
+        Some(Current::new(identity, start.root_turn_id.is_some(), at.time))
+    }
+
+    fn begin(&mut self, at: At, start: &Boundary, facts: &mut Facts) {
+        if let Some(turn) = &mut self.turn {
+            turn.give_way(&self.setting, facts);
+        }
+        self.interrupted = self.turn.take().filter(|_| std::mem::take(&mut self.was_aborted));
+        self.counter.stop_waiting();
+        self.turn = self.sight(at, start, facts);
+        self.in_copy = self.turn.is_none();
+        if let Some(Current { identity, .. }) = self.turn {
+            facts.alias(self.thread.alias(), at.time, identity.key);
+            if self.thread.subagent.is_none() && identity.has_id {
+                facts.alias(identity.key, at.time, identity.key);
+            }
+        }
+    }
+
+    fn turn_started(&mut self, (at, start): (At, Boundary), facts: &mut Facts) {
+        let under_other_root = start.root_turn_id.as_ref().is_some_and(|root| !self.is_current(root));
+        let is_repeated = start.turn_id.as_ref().is_some_and(|id| self.is_current(id));
+        if let Some(turn) = self.turn.as_mut().filter(|turn| !turn.ended) {
+            if is_repeated {
+                return;
+            }
+            if !under_other_root && turn.start_reviewer() {
+                if let Some(id) = &start.turn_id {
+                    facts.alias(self.thread.turn_key(id), at.time, turn.identity.key);
+                }
+                return;
+            }
+        }
+        self.begin(at, &start, facts);
+        if let Some(turn) = &mut self.turn {
+            turn.marked = true;
+        }
+    }
+
+    fn review_entered(&mut self, (at, start): (At, Boundary), facts: &mut Facts) {
+        let has_begun = match &start.turn_id {
+            Some(id) => self.is_current(id),
+            None => self.turn.as_ref().is_some_and(Current::is_unused),
+        };
+        if !has_begun {
+            self.begin(at, &start, facts);
+        }
+        if let Some(turn) = &mut self.turn {
+            turn.place(&self.setting, facts);
+            turn.enter_review(facts);
+        }
+    }
+
+    fn turn_ended(&mut self, (at, end): (At, Boundary), outcome: Outcome, facts: &mut Facts) {
+        let names_another = end.turn_id.as_ref().is_some_and(|id| !self.is_current(id));
+        if let Some(turn) =
+            self.turn.as_mut().filter(|turn| !(turn.ended || turn.identity.has_id && names_another))
+        {
+            turn.failing |= end.error.is_some();
+            turn.end(outcome, at.time, &self.setting, facts);
+            self.was_aborted = outcome == Outcome::Interrupted;
+        }
+    }
+
+    fn prompt<'a>(&mut self, at: At, texts: impl Iterator<Item = &'a str>, facts: &mut Facts) {
+        if !self.in_copy && !self.turn.as_ref().is_some_and(Current::takes_prompt) {
+            self.begin(at, &Boundary::default(), facts);
+        }
+        if let Some(turn) = &mut self.turn {
+            turn.prompt(texts, facts);
+        }
+    }
+
+    fn usage_record(&mut self, (at, record): (At, UsageRecord), facts: &mut Facts) {
+        let tokens = record.usage.tokens();
+        if tokens.is_zero() || self.thread.copied_from(record.thread_id.as_deref()) {
+            return;
+        }
+        let start =
+            Boundary { turn_id: record.turn_id, root_turn_id: record.root_turn_id, ..Boundary::default() };
+        if self.turn.is_none() {
+            self.begin(at, &start, facts);
+        }
+        let is_stray = start.turn_id.as_ref().is_some_and(|id| !self.is_current(id));
+        let mut stray = if is_stray { self.sight(at, &start, facts) } else { None };
+        let Some(turn) = (if is_stray { &mut stray } else { &mut self.turn }) else { return };
+        // Other providers may give every response the same id, or none.
+        let id = counter::hash(tokens).and(record.response_id.unwrap_or_default());
+        let mut call = turn.draft(id, tokens, at.time, &self.setting);
+        if let Some(model) = record.model {
+            call.model = model.name();
+        }
+        turn.call(call, &self.setting, facts);
+        self.counter.recorded(tokens);
+    }
+
+    fn token_count(&mut self, (at, event): (At, TokenCount), facts: &mut Facts) {
+        let Some(totals) = event.info else { return };
+        if self.turn.is_none() && !self.in_copy {
+            self.begin(at, &Boundary::default(), facts);
+        }
+        // Before a fork's first call, a broken stream or a compaction repeats its parent's last event.
+        let is_first_of_fork = self.thread.has_base && self.counter.is_fresh();
+        let is_own = |turn: &&mut Current| !is_first_of_fork || (self.answered && !turn.keeps_records);
+        let Some(turn) = self.turn.as_mut().filter(is_own) else {
+            return self.counter.inherit(&totals);
+        };
+        let Some(Counted { call: (id, tokens), gap }) = self.counter.count(&totals) else { return };
+        match (gap, self.interrupted.take()) {
+            (Some((id, tokens)), Some(mut earlier)) => earlier.late_call(id, tokens, &self.setting, facts),
+            (Some((id, tokens)), None) => {
+                turn.call(turn.draft(id, tokens, at.time, &self.setting), &self.setting, facts)
+            }
+            (None, _) => {}
+        }
+        turn.call(turn.draft(id, tokens, at.time, &self.setting), &self.setting, facts);
+    }
+
+    /// Reads the kinds of line that only add to the current turn.
+    fn within_turn(&mut self, kind: Kind, line: &[u8], facts: &mut Facts) -> Result<(), BadLine> {
+        let Some(turn) = &mut self.turn else { return Ok(()) };
+        match kind {
+            Kind::UserMessage => {
+                let (at, message) = payload(line)?;
+                turn.message(&message, at.time, facts);
+            }
+            Kind::Reply => {
+                let (at, IgnoredAny) = payload(line)?;
+                self.answered = true;
+                turn.infer(Outcome::Completed, at.time, facts);
+            }
+            Kind::ToolCall => {
+                let (at, call) = payload::<ToolCall>(line)?;
+                self.answered = true;
+                turn.infer(Outcome::Open, at.time, facts);
+                turn.skills.asked_for(&call, self.thread.paginated, at.time);
+            }
+            Kind::CommandRan(shape) => {
+                let (at, ran): (At, CommandRan) = match shape {
+                    Shape::Event => payload(line)?,
+                    Shape::Item => payload(line).map(|(at, Completed { item })| (at, item))?,
+                };
+                turn.skills.ran(&ran, at.time);
+                turn.skills.check_output(line);
+            }
+            Kind::ToolOutput => {
+                parse::<IgnoredAny>(line)?;
+                turn.skills.check_output(line);
+            }
+            Kind::Compacted => {
+                let (_, compacted) = payload::<Compacted>(line)?;
+                // A compaction on the server has a record but no event, and in 0.148 neither.
+                let has_record = self.counter.stop_waiting() || compacted.compaction_response_id.is_some();
+                turn.compaction(
+                    has_record || compacted.message.is_some_and(|summary| !summary.is_empty()),
+                    facts,
+                );
+            }
+            Kind::Error => {
+                parse::<IgnoredAny>(line)?;
+                turn.failing = true;
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}
