@@ -11,7 +11,7 @@ impl Money {
     pub const ZERO: Self = Self(0);
     pub const NANOS_PER_DOLLAR: i64 = 1_000_000_000;
 
-    pub fn from_dollars(dollars: f64) -> Self {
+    pub const fn from_dollars(dollars: f64) -> Self {
         Self((dollars * Self::NANOS_PER_DOLLAR as f64).round() as i64)
     }
 
