@@ -30,4 +30,9 @@ impl Env {
     pub fn folder(&self, variable: &str, default: &str) -> PathBuf {
         self.var(variable).map_or_else(|| self.home.join(default), PathBuf::from)
     }
+
+    /// A path with the home in place of a leading `~`, for where no shell has done that.
+    pub fn expand(&self, path: &Path) -> PathBuf {
+        path.strip_prefix("~").map_or_else(|_| path.to_owned(), |rest| self.home.join(rest))
+    }
 }

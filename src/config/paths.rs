@@ -36,4 +36,8 @@ impl Paths {
     pub fn config(&self) -> PathBuf {
         self.settings.join("config.toml")
     }
+
+    pub fn imported_prices(&self) -> PathBuf {
+        self.data.join("imported-prices")
+    }
 }

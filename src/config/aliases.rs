@@ -1,0 +1,42 @@
+//! Old names of commands and skills, and the names under which reports show them.
+
+use super::glob::{Rules, has_wildcard, without_sigil};
+use crate::model::Name;
+
+#[derive(Default)]
+pub(super) struct Aliases(Rules<Name>);
+
+impl Aliases {
+    pub fn add(&mut self, old: &str, new: &str) -> Result<(), String> {
+        let new = Name::new(without_sigil(new));
+        if new.is_empty() || has_wildcard(&new) {
+            return Err(format!("an alias needs one name to merge into, not {new:?}"));
+        }
+        let old = without_sigil(old);
+        if new != old && self.resolve(&new) == old {
+            return Err(format!("{old:?} and {new:?} are aliases of each other"));
+        }
+        self.0.add(old, new)
+    }
+
+    /// Follows renames to the last name.
+    pub fn resolve(&self, command: &Name) -> Name {
+        let (mut name, mut passed) = (command.clone(), Vec::new());
+        while let Some(next) = self.rename(&name).filter(|next| !passed.contains(next)) {
+            passed.push(std::mem::replace(&mut name, next));
+        }
+        name
+    }
+
+    /// A rule for a bare name also holds inside any plugin, but never moves a command to another.
+    fn rename(&self, command: &str) -> Option<Name> {
+        self.0.find(&[command]).cloned().or_else(|| {
+            let (plugin, bare) = command.split_once(':')?;
+            let new = self.0.find(&[bare])?;
+            match new.split_once(':') {
+                Some((its_plugin, _)) => (its_plugin == plugin).then(|| new.clone()),
+                None => Some(smol_str::format_smolstr!("{plugin}:{new}")),
+            }
+        })
+    }
+}

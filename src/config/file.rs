@@ -1,0 +1,110 @@
+//! Reads `config.toml` key by key, so that one mistake costs only its own setting.
+
+use std::fs;
+use std::io::ErrorKind;
+use std::path::Path;
+
+use anyhow::{Context, bail};
+use toml::de::DeTable;
+
+use super::entry::{Entry, Problem, entries};
+use super::glob::has_wildcard;
+use super::{Config, Env, ReceiptMode, prices};
+use crate::model::Money;
+
+const KEYS: [&str; 7] = ["user", "receipt", "export_dir", "prices", "budgets", "aliases", "teams"];
+
+/// Applies every sound setting in the file, if there is one, and reports the first mistake.
+pub fn read(path: &Path, env: &Env, config: &mut Config) -> anyhow::Result<()> {
+    let text = match fs::read_to_string(path) {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(()),
+        read => read.with_context(|| format!("cannot read {}", path.display()))?,
+    };
+    let line = |offset: usize| 1 + text.bytes().take(offset).filter(|byte| *byte == b'\n').count();
+    let (document, syntax_errors) = DeTable::parse_recoverable(&text);
+    let mut problems: Vec<_> = syntax_errors
+        .iter()
+        .map(|error| Problem {
+            offset: error.span().map_or(0, |span| span.start),
+            message: error.message().to_owned(),
+        })
+        .collect();
+    let broken_lines: Vec<_> = problems.iter().map(|problem| line(problem.offset)).collect();
+    // What the parser makes of a broken line is a guess.
+    let is_sound = |entry: &Entry| broken_lines.iter().all(|broken| *broken != line(entry.offset));
+
+    for entry in entries(document.get_ref()).into_iter().filter(is_sound) {
+        let read_row = match entry.key {
+            "prices" => |row: Entry, config: &mut Config| prices::read(row, &mut config.prices),
+            "budgets" => budget,
+            "aliases" => alias,
+            "teams" => team,
+            _ => {
+                problems.extend(setting(entry, path, env, config).err());
+                continue;
+            }
+        };
+        match entry.table() {
+            Ok(rows) => {
+                problems
+                    .extend(rows.into_iter().filter(is_sound).filter_map(|row| read_row(row, config).err()));
+            }
+            Err(problem) => problems.push(problem),
+        }
+    }
+    match problems.iter().min_by_key(|problem| line(problem.offset)) {
+        Some(first) => bail!("{}, line {}: {}", path.display(), line(first.offset), first.message),
+        None => Ok(()),
+    }
+}
+
+fn setting(entry: Entry, file: &Path, env: &Env, config: &mut Config) -> Result<(), Problem> {
+    match entry.key {
+        "user" => config.user = Some(entry.text("a name")?.into()),
+        "receipt" => {
+            config.receipt = match entry.value.get_ref().as_str().map(str::to_ascii_lowercase).as_deref() {
+                Some("commands") => ReceiptMode::Commands,
+                Some("all") => ReceiptMode::All,
+                Some("off") => ReceiptMode::Off,
+                _ => return Err(entry.must_be(r#""commands", "all" or "off""#)),
+            };
+        }
+        // A hook's working folder is anywhere, so a relative path starts at this file.
+        "export_dir" => {
+            let folder = env.expand(Path::new(entry.text("a folder")?));
+            config.export_dir = Some(file.parent().unwrap_or(file).join(folder));
+        }
+        _ => return Err(entry.unknown(&KEYS)),
+    }
+    Ok(())
+}
+
+fn budget(row: Entry, config: &mut Config) -> Result<(), Problem> {
+    let dollars = row.number("dollars a run, such as 0.50")?;
+    config.budgets.add(row.key, Money::from_dollars(dollars)).map_err(|reason| row.problem(reason))
+}
+
+/// `old = "new"`, or `new = ["old", "older"]`.
+fn alias(row: Entry, config: &mut Config) -> Result<(), Problem> {
+    let mut add = |old, new| config.aliases.add(old, new).map_err(|reason| row.problem(reason));
+    match row.list() {
+        Some(olds) => olds.into_iter().try_for_each(|old| add(old.text("a list of names")?, row.key)),
+        None => add(row.key, row.text("the name to merge it into")?),
+    }
+}
+
+/// `"user" = "team"`, or `team = ["user", ...]`; `team = "user"` where only the right side can be users.
+fn team(row: Entry, config: &mut Config) -> Result<(), Problem> {
+    let is_users = |text: &str| has_wildcard(text) || text.trim_start_matches('@').contains('@');
+    let mut add = |users, team: &str| {
+        if is_users(team) {
+            return Err(row.problem(format!(r#"{team:?} is no name for a team; write "USERS" = "TEAM""#)));
+        }
+        config.teams.add(users, team.into()).map_err(|reason| row.problem(reason))
+    };
+    if let Some(members) = row.list() {
+        return members.into_iter().try_for_each(|users| add(users.text("a list of users")?, row.key));
+    }
+    let value = row.text("a team's name")?;
+    if is_users(value) && !is_users(row.key) { add(value, row.key) } else { add(row.key, value) }
+}
