@@ -1,12 +1,28 @@
 //! Claude Code.
 
+mod agent_meta;
+mod calls;
+mod head;
 mod hooks;
 mod inventory;
+mod keys;
+mod main_thread;
+mod model_calls;
+mod reader;
+mod said;
+mod side_thread;
+mod skills;
+mod thread;
+mod totals;
+mod wire;
 
 use std::path::{Path, PathBuf};
 
-use super::{Form, Reading, Transcripts};
+use self::agent_meta::AgentMeta;
+use self::reader::Transcript;
+use super::{Form, Reading, Transcripts, resume};
 use crate::config::Env;
+use crate::jsonl;
 
 pub struct Claude;
 
@@ -23,19 +39,40 @@ impl Transcripts for Claude {
         env.folder("CLAUDE_CONFIG_DIR", ".claude")
     }
 
-    fn roots(&self, _env: &Env) -> Vec<PathBuf> {
-        Vec::new()
+    fn roots(&self, env: &Env) -> Vec<PathBuf> {
+        let of_version_1_0_30 = env.folder("XDG_CONFIG_HOME", ".config").join("claude");
+        let mut roots = vec![self.folder(env).join("projects"), of_version_1_0_30.join("projects")];
+        roots.dedup();
+        roots
     }
 
-    fn form(&self, _path: &Path) -> Option<Form> {
-        None
+    /// These hold what tools and the model wrote, which can be JSON lines of any kind.
+    fn enters(&self, folder: &Path) -> bool {
+        !folder.ends_with("tool-results") && !folder.ends_with("memory")
     }
 
-    fn recognises(&self, _path: &Path, _head: &[u8]) -> Option<Form> {
-        None
+    fn form(&self, path: &Path) -> Option<Form> {
+        let name = path.file_name()?.as_encoded_bytes();
+        let is_workflow_journal = name == b"journal.jsonl";
+        if (name.ends_with(b".jsonl") || name.ends_with(b".jsonl.record")) && !is_workflow_journal {
+            Some(Form::Lines)
+        } else {
+            AgentMeta::at(path).map(|_| Form::Document)
+        }
     }
 
-    fn reader(&self, _path: &Path, _state: Option<&[u8]>) -> Option<Box<dyn Reading>> {
-        None
+    fn recognises(&self, path: &Path, head: &[u8]) -> Option<Form> {
+        if AgentMeta::at(path).is_some() {
+            return Some(Form::Document);
+        }
+        let mut lines = head.split(|&byte| byte == b'\n').map(jsonl::trim);
+        lines.any(head::is_claudes).then_some(Form::Lines)
+    }
+
+    fn reader(&self, path: &Path, state: Option<&[u8]>) -> Option<Box<dyn Reading>> {
+        match AgentMeta::at(path) {
+            Some(meta) => resume(None, || meta),
+            None => resume(state, Transcript::default),
+        }
     }
 }

@@ -1,0 +1,133 @@
+//! What the first bytes of a line show for certain. Anything unusual shows nothing, and is parsed.
+
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+use serde::de::IgnoredAny;
+
+use crate::jsonl;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    User,
+    Assistant,
+    System,
+    Progress,
+    Attachment,
+    CostState,
+    Other,
+}
+
+impl Kind {
+    pub fn named(name: &[u8]) -> Self {
+        match name {
+            b"user" => Self::User,
+            b"assistant" => Self::Assistant,
+            b"system" => Self::System,
+            b"progress" => Self::Progress,
+            b"attachment" => Self::Attachment,
+            b"cost-state" => Self::CostState,
+            _ => Self::Other,
+        }
+    }
+}
+
+/// The members of an object up to the first that is not a plain string, a boolean or null.
+pub struct Head<'a> {
+    /// The value of `type`, if it is among them.
+    kind: Option<&'a [u8]>,
+    /// The object from the member at which the look ended.
+    rest: &'a [u8],
+}
+
+impl<'a> Head<'a> {
+    pub fn of(object: &'a [u8]) -> Self {
+        let mut head = Self { kind: None, rest: object.strip_prefix(b"{").unwrap_or_default() };
+        while let Some((key, value, rest)) = plain_member(head.rest) {
+            head.rest = rest;
+            if key == b"type" {
+                head.kind = Some(value);
+                break;
+            }
+        }
+        head
+    }
+
+    pub fn kind(&self) -> Option<Kind> {
+        self.kind.map(Kind::named)
+    }
+
+    /// The head of the object under `key`, if that comes next.
+    fn inside(&self, key: &[u8]) -> Option<Self> {
+        let (found, value) = plain_string(self.rest)?;
+        (found == key).then_some(Self::of(value.strip_prefix(b":")?))
+    }
+
+    /// True for a kind of line that never holds a fact.
+    pub fn is_idle(&self) -> bool {
+        let is_not =
+            |head: Option<Self>, kind: &[u8]| head.and_then(|head| head.kind).is_some_and(|is| is != kind);
+        match self.kind() {
+            Some(Kind::Other) => true,
+            Some(Kind::Progress) => {
+                let data = self.inside(b"data");
+                let quoted = data.as_ref().and_then(|data| data.inside(b"message"));
+                is_not(data, b"agent_progress") || is_not(quoted, b"assistant")
+            }
+            Some(Kind::Attachment) | None => is_not(self.inside(b"attachment"), b"model_call"),
+            _ => false,
+        }
+    }
+
+    /// True for a tool's result that reports no subagent and no background work. Content that
+    /// imitates such a report only costs a parse.
+    pub fn is_plain_tool_result(&self) -> bool {
+        let blocks = self.rest.strip_prefix(br#""message":{"role":"user","content":["#);
+        self.kind() == Some(Kind::User)
+            && blocks.is_some_and(|blocks| Head::of(blocks).kind == Some(b"tool_result"))
+            && !may_report_work(self.rest)
+    }
+}
+
+/// False if a tool result's line cannot hold the id of a subagent or of background work.
+pub fn may_report_work(line: &[u8]) -> bool {
+    static FINDERS: LazyLock<[Finder; 3]> =
+        LazyLock::new(|| ["toolUseResult\"", "agentId\"", "askId\""].map(Finder::new));
+    let [report, ids @ ..] = &*FINDERS;
+    report.find(line).is_some_and(|at| ids.iter().any(|id| id.find(&line[at..]).is_some()))
+}
+
+/// Whether Claude Code wrote the line, which may be cut short.
+pub fn is_claudes(line: &[u8]) -> bool {
+    #[derive(serde::Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Marks {
+        is_sidechain: Option<IgnoredAny>,
+        session_id: Option<IgnoredAny>,
+        message: Option<IgnoredAny>,
+    }
+
+    let opens_a_session = [&b"queue-operation"[..], b"file-history-snapshot", b"api-request-route"];
+    line.starts_with(br#"{"parentUuid":"#)
+        || Head::of(line).kind.is_some_and(|kind| opens_a_session.contains(&kind))
+        || jsonl::parse::<Marks>(line)
+            .is_ok_and(|marks| marks.session_id.is_some() && marks.is_sidechain.or(marks.message).is_some())
+}
+
+/// Splits `"key":value,` into the key, the value and what follows the comma.
+fn plain_member(bytes: &[u8]) -> Option<(&[u8], &[u8], &[u8])> {
+    let (key, rest) = plain_string(bytes)?;
+    let rest = rest.strip_prefix(b":")?;
+    let (value, rest) = plain_string(rest).or_else(|| {
+        let words = [&b"null"[..], b"false", b"true"];
+        words.into_iter().find_map(|word| Some((word, rest.strip_prefix(word)?)))
+    })?;
+    Some((key, value, rest.strip_prefix(b",")?))
+}
+
+/// Splits off a leading string. One with an escaped quote is not plain; other escapes stay as they are.
+fn plain_string(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
+    let bytes = bytes.strip_prefix(b"\"")?;
+    let end = memchr::memchr(b'"', bytes)?;
+    (!bytes[..end].ends_with(b"\\")).then(|| (&bytes[..end], &bytes[end + 1..]))
+}

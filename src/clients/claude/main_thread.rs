@@ -1,0 +1,250 @@
+//! Where the turns of a session's main thread begin, and what caused each.
+
+use serde::{Deserialize, Serialize};
+
+use super::keys::{self, rank};
+use super::said::{self, Said};
+use super::skills::{self, Role};
+use super::thread::{Thread, turn_at};
+use super::wire::{Assistant, ForkedFrom, Place, System, User};
+use crate::jsonl::Text;
+use crate::model::{Call, Facts, Invocation, Key, Name, Origin, Outcome, Session, Standing, Time, Turn};
+
+/// Built-ins that expand into a prompt as anyone's command does. `review` is left out, being a
+/// common name for one's own.
+const PROMPT_BUILT_INS: [&str; 5] = ["init", "insights", "pr-comments", "security-review", "statusline"];
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct MainThread {
+    pub thread: Option<Thread>,
+    /// A local command, which opens a turn only if a call follows.
+    local: Option<Opening>,
+    after_caveat: bool,
+}
+
+/// The line at which a turn opens.
+#[derive(Serialize, Deserialize)]
+struct Opening {
+    turn: Key,
+    time: Time,
+    prompt: Option<Key>,
+    command: Option<Invocation>,
+    /// A local command has given the model something to answer, as `/goal` does.
+    has_prompted: bool,
+}
+
+impl Opening {
+    fn at(line: &User, command: Option<Invocation>) -> Self {
+        // A fork overwrites `promptId` in the lines that it copies.
+        let prompt = line.turn_prompt_id.as_ref().or(line.prompt_id.as_ref());
+        Self {
+            turn: keys::turn(&line.uuid),
+            time: line.timestamp.0,
+            prompt: prompt.map(|id| keys::prompt(&line.session_id, id)),
+            command,
+            has_prompted: false,
+        }
+    }
+}
+
+impl MainThread {
+    pub fn read_user(&mut self, line: &User, said: Said, bytes: &[u8], facts: &mut Facts) {
+        if matches!(said, Said::ToolResults) {
+            if let Some(thread) = &mut self.thread {
+                thread.results(line, bytes, facts);
+            }
+            return;
+        }
+        let after_caveat = std::mem::replace(&mut self.after_caveat, matches!(said, Said::Caveat));
+        match said {
+            Said::Slash(name) if after_caveat => self.open_silent(line, Invocation::named(name), facts),
+            Said::LocalCommand(name) if name == "compact" => {
+                self.open_silent(line, Invocation::built_in(name), facts);
+            }
+            Said::Prompt | Said::Slash(_) | Said::Coordinator => {
+                self.open_typed(Opening::at(line, None), &line.place(), facts);
+            }
+            Said::Command(name) => self.read_command(line, name, facts),
+            Said::LocalCommand(name) => {
+                self.local = Some(Opening::at(line, Some(Invocation::built_in(name))))
+            }
+            Said::ShellCommand => {
+                self.local = Some(Opening { has_prompted: true, ..Opening::at(line, None) })
+            }
+            Said::Notification { tool_use, task } => self.wake_up(line, tool_use, task, facts),
+            Said::Meta => self.read_meta(line),
+            Said::LocalOutput => self.end_silent(Outcome::Completed, line.timestamp.0, facts),
+            Said::LocalError => self.end_silent(Outcome::Failed, line.timestamp.0, facts),
+            said => self.go_on(line, said, facts),
+        }
+    }
+
+    fn go_on(&mut self, line: &User, said: Said, facts: &mut Facts) {
+        let Some(thread) = &mut self.thread else { return };
+        let time = line.timestamp.0;
+        match said {
+            Said::StackedCommand(name) => {
+                let role = Role::Skill(skills::load_key(&line.uuid));
+                thread.skills.load(thread.turn, role, time, Invocation::named(name), facts);
+            }
+            Said::SkillText(folder) => {
+                thread.skills.locate(thread.turn, line.source_tool_use_id.as_deref(), folder, facts);
+            }
+            Said::StopBlocked => {
+                self.local = None;
+                thread.force_on(time, facts);
+            }
+            Said::Interrupt if self.local.is_none() || thread.is_working() => {
+                thread.stand(Outcome::Interrupted, time, facts);
+            }
+            _ => {}
+        }
+    }
+
+    fn read_command(&mut self, line: &User, name: Name, facts: &mut Facts) {
+        if self.thread.as_ref().is_some_and(|thread| thread.is_working() && thread.skills.just_loaded(&name))
+        {
+            return;
+        }
+        let is_built_in = PROMPT_BUILT_INS.contains(&name.as_str());
+        let command = if is_built_in { Invocation::built_in(name) } else { Invocation::named(name) };
+        self.open_typed(Opening::at(line, Some(command)), &line.place(), facts);
+    }
+
+    fn read_meta(&mut self, line: &User) {
+        let prompt = Opening::at(line, None).prompt;
+        self.local.take_if(|local| local.prompt != prompt);
+        if let Some(local) = &mut self.local {
+            local.has_prompted = true;
+        }
+    }
+
+    pub fn read_system(&mut self, subtype: &str, line: &System, facts: &mut Facts) {
+        let (time, content) = (line.timestamp.0, line.content.as_deref().unwrap_or_default());
+        let Some(thread) = &mut self.thread else { return };
+        if subtype == "turn_duration" && thread.is_working() {
+            thread.stand(Outcome::Completed, time, facts);
+        }
+        let launch = said::between(content, "<forked-skill-launch>", "</forked-skill-launch>");
+        if let Some(agent) = launch.and_then(|launch| said::between(launch, r#""agentId":""#, "\"")) {
+            facts.alias(keys::task(&line.session_id, agent), time, thread.turn);
+        }
+        if content.starts_with("<local-command-stdout>") {
+            self.end_silent(Outcome::Completed, time, facts);
+        } else if content.starts_with("<local-command-stderr>") {
+            self.end_silent(Outcome::Failed, time, facts);
+        }
+    }
+
+    /// The turn that a reply belongs to, if any has begun.
+    pub fn answering(&mut self, line: &Assistant, facts: &mut Facts) -> Option<&mut Thread> {
+        // Some local commands run in the middle of a turn, which then goes on.
+        let is_working = self.thread.as_ref().is_some_and(Thread::is_working);
+        if let Some(local) = self.local.take().filter(|local| local.has_prompted || !is_working) {
+            self.open_typed(local, &line.place(), facts);
+        }
+        self.thread.as_mut()
+    }
+
+    pub fn read_reply(&mut self, line: &Assistant, bytes: &[u8], call: Call, facts: &mut Facts) {
+        let origin = line.request_session_id.as_ref().or(forked_from(line.forked_from.as_ref()));
+        let session = origin.unwrap_or(&line.session_id);
+        let mut thread = match self.thread.take() {
+            Some(thread) if call.time < thread.start || thread.session == **session => thread,
+            Some(mut thread) if !thread.has_calls() => {
+                thread.session = session.name();
+                facts.turn(thread.turn, Turn { session: origin.map(named_origin), ..Turn::default() });
+                thread
+            }
+            earlier => Self::take_over(earlier, line, origin, &call, facts),
+        };
+        thread.reply(line, bytes, call, facts);
+        self.thread = Some(thread);
+    }
+
+    /// Opens a turn at a call: one that goes on from `earlier` in another session, or one whose
+    /// beginning was not copied.
+    fn take_over(
+        earlier: Option<Thread>,
+        line: &Assistant,
+        origin: Option<&Text>,
+        call: &Call,
+        facts: &mut Facts,
+    ) -> Thread {
+        let key = keys::turn_of_call(call.key);
+        let mut turn = turn_at(&line.place(), Origin::Continued);
+        turn.session = origin.map(named_origin).or(turn.session);
+        let cause = match &earlier {
+            Some(earlier) => {
+                facts.alias(earlier.turn, earlier.start, earlier.turn);
+                Some(earlier.turn)
+            }
+            None => origin.map(|origin| keys::main_thread(origin)),
+        };
+        turn.causes.extend(cause.map(|name| (rank::MAIN_THREAD, name)));
+        facts.alias(keys::main_thread(&line.session_id), call.time, key);
+        let standing = if earlier.is_some() { Standing::MainThread } else { Standing::Copy };
+        let mut thread = Thread::open(key, turn, standing, facts);
+        thread.skills = earlier.map(|earlier| earlier.skills).unwrap_or_default();
+        thread
+    }
+
+    fn wake_up(&mut self, line: &User, tool_use: Option<&str>, task: Option<&str>, facts: &mut Facts) {
+        let session = &*line.session_id;
+        let causes = [
+            (rank::TOOL_USE, tool_use.and_then(|id| keys::tool_use(session, id))),
+            (rank::AGENT, task.map(|id| keys::agent(session, id))),
+            (rank::TASK, task.map(|id| keys::task(session, id))),
+        ];
+        let causes = causes.into_iter().filter_map(|(rank, name)| Some((rank, name?))).collect();
+        let turn = Turn { causes, ..turn_at(&line.place(), Origin::Continued) };
+        // Notifications that arrive together get one reply.
+        self.open(Opening::at(line, None), session, turn, facts).may_be_silent = true;
+    }
+
+    /// Opens the turn of a command whose calls are in another file, and so cannot name its session.
+    fn open_silent(&mut self, line: &User, command: Invocation, facts: &mut Facts) {
+        let thread = self.open_typed(Opening::at(line, Some(command)), &line.place(), facts);
+        thread.may_be_silent = true;
+        let session = forked_from(line.forked_from.as_ref()).map(named_origin);
+        facts.turn(thread.turn, Turn { session, ..Turn::default() });
+    }
+
+    fn end_silent(&mut self, outcome: Outcome, time: Time, facts: &mut Facts) {
+        if let Some(thread) = &mut self.thread
+            && thread.may_be_silent
+            && !thread.has_calls()
+            && thread.outcome == Outcome::Open
+        {
+            thread.stand(outcome, time, facts);
+        }
+    }
+
+    fn open_typed(&mut self, opening: Opening, place: &Place, facts: &mut Facts) -> &mut Thread {
+        let turn = Turn { start: Some(opening.time), ..turn_at(place, Origin::Typed) };
+        self.open(opening, place.session, turn, facts)
+    }
+
+    fn open(&mut self, opening: Opening, session: &str, turn: Turn, facts: &mut Facts) -> &mut Thread {
+        if let Some(previous) = &mut self.thread {
+            previous.give_way(facts);
+        }
+        self.local = None;
+        for name in opening.prompt.into_iter().chain([keys::main_thread(session)]) {
+            facts.alias(name, opening.time, opening.turn);
+        }
+        let thread = self.thread.insert(Thread::open(opening.turn, turn, Standing::MainThread, facts));
+        if let Some(command) = opening.command {
+            thread.skills.load(opening.turn, Role::Command, opening.time, command, facts);
+        }
+        thread
+    }
+}
+
+fn forked_from<'a>(mark: Option<&'a ForkedFrom>) -> Option<&'a Text<'a>> {
+    mark?.session_id.as_ref()
+}
+
+fn named_origin(session: &Text) -> Session {
+    Session::Origin(session.name())
+}

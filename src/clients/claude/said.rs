@@ -1,0 +1,120 @@
+//! What a user line is. The client writes many besides those that the user typed.
+
+use super::wire::User;
+use crate::jsonl::Text;
+use crate::model::Name;
+
+pub enum Said<'a> {
+    Prompt,
+    /// A command or skill that expands into a prompt.
+    Command(Name),
+    /// A further command on the same typed line.
+    StackedCommand(Name),
+    /// A built-in that runs in the client. Most call no model.
+    LocalCommand(Name),
+    /// A bare `/name`: after a caveat, a typed `context: fork` skill; otherwise a plain prompt.
+    Slash(Name),
+    /// `!cmd`, which newer versions answer.
+    ShellCommand,
+    /// Background work has something to report.
+    Notification {
+        tool_use: Option<&'a str>,
+        task: Option<&'a str>,
+    },
+    /// A further task for a subagent.
+    Coordinator,
+    ToolResults,
+    /// The text of a skill that was just loaded, and its folder.
+    SkillText(&'a str),
+    StopBlocked,
+    Interrupt,
+    /// The warning that comes before a local command.
+    Caveat,
+    LocalOutput,
+    LocalError,
+    /// Other text that the client gives the model.
+    Meta,
+    /// Shell output, a compaction's summary and the like.
+    Nothing,
+}
+
+impl<'a> Said<'a> {
+    pub fn by(line: &'a User) -> Self {
+        let blocks = &line.message.content.0;
+        if blocks.first().is_some_and(|block| block.tool_use_id.is_some()) {
+            return Self::ToolResults;
+        }
+        // Images and an editor's context come before what was typed.
+        let text = blocks.iter().rev().find_map(|block| block.text.as_deref()).unwrap_or_default();
+        let sender = line.origin.as_ref().and_then(|origin| origin.kind.as_deref());
+        let is_meta = line.is_meta == Some(true);
+        match sender {
+            Some("coordinator") => Self::Coordinator,
+            Some("task-notification") => Self::notification(text),
+            _ if line.is_compact_summary == Some(true) => Self::Nothing,
+            _ if is_meta => Self::injected(text).unwrap_or(Self::Meta),
+            _ if line.prompt_source.as_deref().is_some_and(|source| source != "system") => Self::Prompt,
+            _ => Self::injected(text).unwrap_or_else(|| Self::unmarked(text, line)),
+        }
+    }
+
+    /// Text of the client's, which older versions do not mark as such.
+    fn injected(text: &'a str) -> Option<Self> {
+        if let Some(rest) = text.strip_prefix("Base directory for this skill: ") {
+            return Some(Self::SkillText(rest.lines().next().unwrap_or_default().trim()));
+        }
+        let openings = [
+            ("Stop hook feedback:", Self::StopBlocked),
+            ("[Request interrupted by user", Self::Interrupt),
+            ("<local-command-caveat>", Self::Caveat),
+            ("<local-command-stdout>", Self::LocalOutput),
+            ("<local-command-stderr>", Self::LocalError),
+            ("<bash-stdout>", Self::Nothing),
+            ("<bash-stderr>", Self::Nothing),
+            ("<user-memory-input>", Self::Nothing),
+            ("<user-prompt-submit-hook>", Self::Nothing),
+        ];
+        openings.into_iter().find_map(|(opening, said)| text.starts_with(opening).then_some(said))
+    }
+
+    fn unmarked(text: &'a str, line: &User) -> Self {
+        let name = || between(text, "<command-name>", "</command-name>").and_then(command_name);
+        let said = if text.starts_with("<command-message>") {
+            name().map(if line.stacked_expansion == Some(true) {
+                Self::StackedCommand
+            } else {
+                Self::Command
+            })
+        } else if text.starts_with("<command-name>") {
+            name().map(Self::LocalCommand)
+        } else if text.starts_with('/') {
+            command_name(text).map(Self::Slash)
+        } else if text.starts_with("<task-notification>") {
+            Some(Self::notification(text))
+        } else {
+            text.starts_with("<bash-input>").then_some(Self::ShellCommand)
+        };
+        said.unwrap_or(Self::Prompt)
+    }
+
+    fn notification(text: &'a str) -> Self {
+        // The ids come before the summary and the result, which could imitate them.
+        let ids =
+            ["<summary>", "<result>"].iter().fold(text, |text, tag| text.split(tag).next().unwrap_or(text));
+        Self::Notification {
+            tool_use: between(ids, "<tool-use-id>", "</tool-use-id>"),
+            task: between(ids, "<task-id>", "</task-id>"),
+        }
+    }
+}
+
+/// The name in `/name arguments` or `name`. A path is none.
+pub fn command_name(text: &str) -> Option<Name> {
+    let word = text.split_whitespace().next()?;
+    let name = word.strip_prefix('/').unwrap_or(word);
+    (!name.is_empty() && !name.contains('/')).then(|| Text(name.into()).name())
+}
+
+pub fn between<'a>(text: &'a str, opening: &str, closing: &str) -> Option<&'a str> {
+    Some(text.split_once(opening)?.1.split_once(closing)?.0)
+}

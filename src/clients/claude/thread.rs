@@ -1,0 +1,179 @@
+//! The turn in progress in a thread: its calls, the tools that start other work, and its outcome.
+
+use memchr::memmem;
+use serde::{Deserialize, Serialize};
+
+use super::skills::{self, Role, Skills};
+use super::wire::{self, Assistant, Place, User};
+use super::{head, keys, said};
+use crate::jsonl::{self, Text};
+use crate::model::{Call, Facts, Invocation, Key, Name, Origin, Outcome, Session, Standing, Time, Turn};
+
+#[derive(Serialize, Deserialize)]
+pub struct Thread {
+    pub turn: Key,
+    pub start: Time,
+    /// The session in which the turn's calls were made.
+    pub session: Name,
+    pub skills: Skills,
+    /// `Copy` where the turn's opening line is not in this source.
+    pub standing: Standing,
+    pub outcome: Outcome,
+    /// Whether the turn has done its job without a call, should the next one begin first.
+    pub may_be_silent: bool,
+    outcome_time: Time,
+    last_call: Option<Key>,
+    continuations: u32,
+}
+
+/// A turn that begins at a line.
+pub fn turn_at(place: &Place, origin: Origin) -> Turn {
+    Turn {
+        origin,
+        session: Some(Session::FoundIn(place.session.name())),
+        start: Some(place.time),
+        folder: place.folder.map(|folder| Name::new(&**folder)),
+        // The client writes HEAD outside a repository, too.
+        branch: place.branch.filter(|branch| !matches!(&***branch, "" | "HEAD")).map(Text::name),
+        ..Turn::default()
+    }
+}
+
+impl Thread {
+    pub fn open(key: Key, turn: Turn, standing: Standing, facts: &mut Facts) -> Self {
+        let start = turn.start.unwrap_or_default();
+        let session = turn.session.as_ref().map(|session| session.id().clone()).unwrap_or_default();
+        facts.turn(key, turn);
+        Self {
+            turn: key,
+            start,
+            session,
+            skills: Skills::default(),
+            standing,
+            outcome: Outcome::Open,
+            may_be_silent: false,
+            outcome_time: start,
+            last_call: None,
+            continuations: 0,
+        }
+    }
+
+    pub fn has_calls(&self) -> bool {
+        self.last_call.is_some()
+    }
+
+    pub fn is_working(&self) -> bool {
+        self.has_calls() && self.outcome == Outcome::Open
+    }
+
+    /// Reports a change of outcome. Each is dated after the last, since lines can share a time.
+    pub fn stand(&mut self, outcome: Outcome, time: Time, facts: &mut Facts) {
+        if outcome != self.outcome {
+            (self.outcome, self.outcome_time) = (outcome, time.max(self.outcome_time.plus_ms(1)));
+            facts.turn(self.turn, Turn { outcome: Some((self.outcome_time, outcome)), ..Turn::default() });
+        }
+    }
+
+    /// Ends the turn because another begins. The verdict is dated as early as can be, so that it
+    /// yields to the original where this source is a copy made in mid-turn.
+    pub fn give_way(&mut self, facts: &mut Facts) {
+        if self.outcome == Outcome::Open {
+            let is_done = self.may_be_silent && !self.has_calls();
+            self.stand(if is_done { Outcome::Completed } else { Outcome::Interrupted }, Time::MIN, facts);
+        }
+    }
+
+    pub fn force_on(&mut self, time: Time, facts: &mut Facts) {
+        self.continuations = self.continuations.saturating_add(1);
+        facts.turn(self.turn, Turn { continuations: self.continuations, ..Turn::default() });
+        self.stand(Outcome::Open, time, facts);
+    }
+
+    /// Reads one line of a reply; `bytes` is that line.
+    pub fn reply(&mut self, line: &Assistant, bytes: &[u8], mut call: Call, facts: &mut Facts) {
+        // A compaction writes the messages that it keeps once more, after later lines.
+        let is_replay = call.time < self.start;
+        call.standing = if is_replay { Standing::Copy } else { self.standing };
+        if self.last_call != Some(call.key) && !is_replay {
+            if !self.has_calls() && line.attribution_agent.is_some() {
+                let agent = line.attribution_agent.as_ref().map(Text::name);
+                facts.turn(self.turn, Turn { agent, ..Turn::default() });
+            }
+            self.last_call = Some(call.key);
+            call.skill = self.skills.attribute(self.turn, line, facts);
+        }
+        let advisor_calls = line.message.advisor_calls(&call);
+        for call in std::iter::once(call).chain(advisor_calls) {
+            facts.call(self.turn, call);
+        }
+        if !is_replay {
+            self.stand(line.message.outcome(), line.timestamp.0, facts);
+            // A fork agent's file opens with a copy of the very tool use that started it.
+            if self.standing != Standing::Copy || line.is_sidechain != Some(true) {
+                self.note_tool_uses(line, bytes, facts);
+            }
+        }
+    }
+
+    fn note_tool_uses(&mut self, line: &Assistant, bytes: &[u8], facts: &mut Facts) {
+        for (index, block) in line.message.blocks().iter().enumerate() {
+            let (Some(id), Some(tool)) = (&block.id, block.name.as_deref()) else { continue };
+            let may_start_work = match tool {
+                "Skill" | "SlashCommand" => {
+                    if let Some(name) = requested_skill(bytes, index) {
+                        self.skills.request(id, name);
+                    }
+                    true
+                }
+                "Agent" | "Task" | "SendMessage" | "Workflow" | "Monitor" => true,
+                "Bash" | "PowerShell" => memmem::find(bytes, b"run_in_background").is_some(),
+                _ => false,
+            };
+            if may_start_work && let Some(name) = keys::tool_use(&line.session_id, id) {
+                facts.alias(name, line.timestamp.0, self.turn);
+            }
+        }
+    }
+
+    /// Reads a line of tool results; `bytes` is that line.
+    pub fn results(&mut self, line: &User, bytes: &[u8], facts: &mut Facts) {
+        let (time, session) = (line.timestamp.0, &*line.session_id);
+        let report = head::may_report_work(bytes).then(|| jsonl::parse::<wire::ToolReport>(bytes).ok());
+        let work = report.flatten().map(|report| report.tool_use_result).unwrap_or_default();
+        // The to-do tools number their items, and call those tasks too.
+        let task = work.task_id.as_ref().filter(|id| !id.bytes().all(|byte| byte.is_ascii_digit()));
+        let started = work.agent_id.as_ref().or(work.background_task_id.as_ref()).or(task);
+        if let Some(task) = started {
+            facts.alias(keys::task(session, task), time, self.turn);
+        }
+        for block in &line.message.content.0 {
+            let Some(id) = &block.tool_use_id else { continue };
+            // A command can go to the background after it has begun.
+            if work.background_task_id.is_some()
+                && let Some(name) = keys::tool_use(session, id)
+            {
+                facts.alias(name, time, self.turn);
+            }
+            let Some(name) = self.skills.answer(id).filter(|_| block.is_error != Some(true)) else {
+                continue;
+            };
+            let skill = Invocation::named(name);
+            match &work.agent_id {
+                // The subagent's own lines add to this one use: the model may have left out the prefix.
+                Some(agent) => {
+                    let key = keys::first_task(session, agent);
+                    let causes = vec![(keys::rank::TASK, keys::task(session, agent))];
+                    facts.turn(key, Turn { causes, ..turn_at(&line.place(), Origin::Task) });
+                    skills::report(key, Role::Forked, time, skill, facts);
+                }
+                None => self.skills.load(self.turn, Role::Skill(skills::load_key(id)), time, skill, facts),
+            }
+        }
+    }
+}
+
+fn requested_skill(line: &[u8], block: usize) -> Option<Name> {
+    let requests: wire::SkillRequests = jsonl::parse(line).ok()?;
+    let input = requests.message.content.get(block)?.input?;
+    said::command_name(&jsonl::parse::<wire::SkillInput>(input.get().as_bytes()).ok()?.skill)
+}
