@@ -1,12 +1,31 @@
-//! Copilot CLI.
+//! Copilot CLI: each session's `events.jsonl`, the store that all sessions share, and the files of
+//! the Ultracode plugin's children.
 
 mod hooks;
 mod inventory;
+mod kind;
+mod messages;
+mod names;
+mod reader;
+mod skills;
+mod store;
+mod threads;
+mod tools;
+mod totals;
+mod ultracode;
+mod usage;
+mod wire;
 
 use std::path::{Path, PathBuf};
 
-use super::{Form, Reading, Transcripts};
+use super::{Form, Reading, Transcripts, resume};
 use crate::config::Env;
+use crate::jsonl;
+use crate::model::Name;
+
+const SESSIONS: &str = "session-state";
+const STORE: &str = "session-store.db";
+const PLUGIN_DATA: &str = "plugin-data";
 
 pub struct Copilot;
 
@@ -23,19 +42,76 @@ impl Transcripts for Copilot {
         env.folder("COPILOT_HOME", ".copilot")
     }
 
-    fn roots(&self, _env: &Env) -> Vec<PathBuf> {
-        Vec::new()
+    fn roots(&self, env: &Env) -> Vec<PathBuf> {
+        let folder = self.folder(env);
+        let mut roots = vec![folder.join(SESSIONS), folder.join(PLUGIN_DATA)];
+        let moved = env.var("COPILOT_PLUGIN_DATA").map(|data| Path::new(&data).join("ultracode"));
+        roots.extend(moved.filter(|moved| !moved.starts_with(&roots[1])));
+        // Last, so that most rows find their runs already there.
+        roots.push(folder.join(STORE));
+        roots
     }
 
-    fn form(&self, _path: &Path) -> Option<Form> {
-        None
+    /// Sessions and workflows keep whole working trees beside their records.
+    fn enters(&self, folder: &Path) -> bool {
+        matches!(
+            last_parts::<4>(folder),
+            [.., SESSIONS, _]
+                | [.., PLUGIN_DATA, _]
+                | [_, PLUGIN_DATA, _, _]
+                | [.., "ultracode"]
+                | [.., "ultracode", "sdk" | "runs"]
+                | [_, "ultracode", "sdk", SESSIONS]
+                | [_, "ultracode", "runs", _]
+        )
     }
 
-    fn recognises(&self, _path: &Path, _head: &[u8]) -> Option<Form> {
-        None
+    fn form(&self, path: &Path) -> Option<Form> {
+        match last_parts::<4>(path) {
+            [_, SESSIONS, _, "events.jsonl"] => Some(Form::Lines),
+            ["ultracode", "runs", _, "state.json"] => Some(Form::Document),
+            [.., STORE] => Some(Form::Rows),
+            _ => None,
+        }
     }
 
-    fn reader(&self, _path: &Path, _state: Option<&[u8]>) -> Option<Box<dyn Reading>> {
-        None
+    fn recognises(&self, path: &Path, head: &[u8]) -> Option<Form> {
+        let mut lines = head.split(|&byte| byte == b'\n').map(jsonl::trim);
+        let starts_a_session = lines.any(|line| kind::Kind::of(line) == Ok(kind::Kind::Start));
+        self.form(path).or(starts_a_session.then_some(Form::Lines))
     }
+
+    fn reader(&self, path: &Path, state: Option<&[u8]>) -> Option<Box<dyn Reading>> {
+        let [folder, _] = last_parts(path);
+        match self.form(path) {
+            Some(Form::Rows) => resume(state, || store::Rows),
+            Some(Form::Document) => resume(state, || ultracode::Workflow { id: Name::new(folder) }),
+            _ => resume(state, || {
+                let is_child = matches!(last_parts(path), ["ultracode", "sdk", SESSIONS, _, _]);
+                reader::Events::new(Name::new(folder), is_child)
+            }),
+        }
+    }
+
+    fn rows(&self, path: &Path, from: u64, each: &mut dyn FnMut(u64, &[u8]) -> bool) -> anyhow::Result<()> {
+        store::rows(path, from, each)
+    }
+}
+
+/// The last `N` names in a path. One that is missing or is not UTF-8 is empty.
+fn last_parts<const N: usize>(path: &Path) -> [&str; N] {
+    let mut parts = [""; N];
+    for (part, name) in parts.iter_mut().rev().zip(path.iter().rev()) {
+        *part = name.to_str().unwrap_or_default();
+    }
+    parts
+}
+
+/// Adds to a list in a reader's state, which must stay small, by dropping the oldest item.
+fn push_bounded<T>(list: &mut Vec<T>, item: T) {
+    const MAX_ITEMS: usize = 16;
+    if list.len() == MAX_ITEMS {
+        list.remove(0);
+    }
+    list.push(item);
 }

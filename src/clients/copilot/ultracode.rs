@@ -1,0 +1,75 @@
+//! Ultracode, of the Costas agent plugin, runs each of a workflow's agents as a session of its own.
+//!
+//! The parent's tool result names the workflow, and the workflow's `state.json` names the sessions.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::names;
+use crate::clients::Reader;
+use crate::jsonl::{self, BadLine, Stamp, Text};
+use crate::model::{Facts, Key, Name, Origin, Session, Turn};
+
+/// The one turn of a child session, which its transcript and `state.json` both describe.
+pub fn task(session: &str) -> (Key, Turn) {
+    let turn = Turn { origin: Origin::Task, agent: Some(Name::new_static("ultracode")), ..Turn::default() };
+    (Key::of("copilot ultracode child").and(session), turn)
+}
+
+/// The name of the workflow that a tool's result says it has started or resumed.
+pub fn set_going(result: &str) -> Option<Key> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase", bound = "'de: 'a")]
+    struct Answer<'a> {
+        run_id: Text<'a>,
+        #[serde(default)]
+        message: Text<'a>,
+    }
+
+    let answer: Answer = jsonl::parse(result.as_bytes()).ok()?;
+    (!answer.message.contains("already active")).then(|| names::workflow(&answer.run_id))
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", bound = "'de: 'a")]
+struct State<'a> {
+    run_id: Option<Text<'a>>,
+    #[serde(default)]
+    agent_calls: BTreeMap<Name, AgentCall<'a>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", bound = "'de: 'a")]
+struct AgentCall<'a> {
+    /// Absent while the call waits for its turn.
+    session_id: Option<Text<'a>>,
+    started_at: Option<Stamp>,
+}
+
+/// Reads a workflow's `state.json`.
+#[derive(Serialize, Deserialize)]
+pub struct Workflow {
+    /// The name of its folder, which is the workflow's id.
+    pub id: Name,
+}
+
+impl Reader for Workflow {
+    const OPENING: &'static [u8] = br#"{"version":"#;
+
+    fn read(&mut self, document: &[u8], facts: &mut Facts) -> Result<(), BadLine> {
+        let state: State = jsonl::parse(document)?;
+        for call in state.agent_calls.into_values() {
+            let Some(session) = call.session_id.as_ref().map(Text::name) else { continue };
+            let (key, task) = task(&session);
+            let link = Turn {
+                session: Some(Session::Origin(session)),
+                start: call.started_at.map(|stamp| stamp.0),
+                causes: vec![(0, names::workflow(state.run_id.as_deref().unwrap_or(&self.id)))],
+                ..task
+            };
+            facts.turn(key, link);
+        }
+        Ok(())
+    }
+}
