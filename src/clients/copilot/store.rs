@@ -156,6 +156,8 @@ impl Reader for Rows {
             session: Some(Session::Origin(session)),
             start: Some(start),
             causes: (0..).zip(causes).collect(),
+            // For want of its task, which a rewind takes out of the transcript.
+            agent: is_subagent.then(|| Name::new_static("subagent")),
             outcome: is_closing.then_some((start, Outcome::Completed)),
             folder: row.folder.as_deref().map(Name::new),
             calls: vec![Call { key, time, compaction, ..call }],
