@@ -160,9 +160,8 @@ impl Rollout {
         self.turn = self.sight(at, start, facts);
         self.in_copy = self.turn.is_none();
         if let Some(Current { identity, .. }) = self.turn {
-            facts.alias(self.thread.alias(), at.time, identity.key);
-            if self.thread.subagent.is_none() && identity.has_id {
-                facts.alias(identity.key, at.time, identity.key);
+            for name in self.thread.aliases(identity, start) {
+                facts.alias(name, at.time, identity.key);
             }
         }
     }

@@ -148,9 +148,14 @@ impl Thread {
         turn_key(&self.id, id)
     }
 
-    /// The alias that each of the thread's turns holds until the next begins.
-    pub fn alias(&self) -> Key {
-        thread_alias(&self.id)
+    /// The names by which later turns refer to one that begins here.
+    pub fn aliases(&self, identity: Identity, start: &Boundary) -> impl Iterator<Item = Key> {
+        let thread = thread_alias(&self.id);
+        let exact = match self.subagent {
+            Some(_) => start.root_turn_id.as_ref().map(|root| thread.and(root)),
+            None => identity.has_id.then_some(identity.key),
+        };
+        exact.into_iter().chain([thread])
     }
 
     /// What is known of a turn as it begins.
@@ -163,17 +168,25 @@ impl Thread {
         if identity.is_root {
             return turn;
         }
-        turn.causes.extend(start.root_turn_id.as_ref().map(|root| (0, turn_key(&self.session, root))));
-        if let Some(subagent) = &self.subagent {
-            (turn.origin, turn.agent) = (Origin::Task, subagent.role.clone());
-            if subagent.role.as_deref() == Some("review") {
-                // The parent's file has the id of a reviewer's turn, even where neither names the other.
-                turn.causes.push((1, identity.key));
-            }
-            let elders = subagent.parent.iter().chain([&self.session]).filter(|elder| **elder != self.id);
-            turn.causes.extend((2..).zip(elders.map(|elder| thread_alias(elder))));
-        }
-        turn
+        let root = start.root_turn_id.as_ref();
+        let root_turn = root.map(|root| turn_key(&self.session, root));
+        let Some(Subagent { parent, role }) = &self.subagent else {
+            turn.causes.extend(root_turn.map(|name| (0, name)));
+            return turn;
+        };
+        let parent_thread = parent.as_deref().map(thread_alias);
+        let is_nested = parent.as_ref() != Some(&self.session);
+        let causes = [
+            // The parent's own task for that root, whose skill and place in the tree this one takes.
+            parent_thread.zip(root).filter(|_| is_nested).map(|(thread, root)| thread.and(root)),
+            root_turn,
+            // The parent's file has the id of a reviewer's turn, even where neither names the other.
+            (role.as_deref() == Some("review")).then_some(identity.key),
+            parent_thread,
+            (is_nested && self.session != self.id).then(|| thread_alias(&self.session)),
+        ];
+        turn.causes.extend((0..).zip(causes).filter_map(|(rank, name)| Some((rank, name?))));
+        Turn { origin: Origin::Task, agent: role.clone(), ..turn }
     }
 }
 

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::rollout::{Rollout, block, fields, machine, read, skill_path};
-use crate::support::Machine;
+use super::rollout::{Rollout, block, fields, id, machine, read, skill_path};
+use crate::support::{Machine, sum};
 
 const NAMES: &[&str] = &["command", "skills"];
 
@@ -25,6 +25,10 @@ fn asked() -> Rollout {
 
 fn skills(rollout: Rollout) -> Value {
     read(&[&rollout.count(10, 10).count(30, 20).complete()], &["skills"])[0][0].clone()
+}
+
+fn input_under(rollouts: &[&Rollout], skill: &str) -> u64 {
+    sum(&machine(rollouts).runs(&["--command", skill]), "input")
 }
 
 #[test]
@@ -109,8 +113,15 @@ fn a_skill_owns_the_calls_after_the_one_that_asked_for_it() {
     let counted_late = output(asking.clone(), "text").count(100, 100).count(120, 20);
     let recorded = output(asking.record("a", 100), "text").count(100, 100).record("b", 20);
     for rollout in [counted_late, recorded] {
-        let report = machine(&[&rollout.complete().start(3).prompt("next").record("c", 3)]).json(&["report"]);
-        let rows = report["rows"].as_array().unwrap();
-        assert_eq!(rows.iter().find(|row| row["command"] == "kit:build").unwrap()["input"], 20);
+        let next = rollout.complete().start(3).prompt("next").record("c", 3);
+        assert_eq!(input_under(&[&next], "kit:build"), 20);
     }
+}
+
+#[test]
+fn a_nested_subagent_carries_the_skill_of_the_one_that_started_it() {
+    let child = Rollout::child(3, 1).start_under(4, 2).prompt("$kit:test").block("test").record("a", 20);
+    let grandchild = Rollout::with(5, json!({"session_id": id(1), "parent_thread_id": id(3)}));
+    let grandchild = grandchild.start_under(6, 2).record("b", 3);
+    assert_eq!(input_under(&[&asked().record("c", 100), &child, &grandchild], "kit:test"), 23);
 }
