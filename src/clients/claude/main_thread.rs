@@ -65,21 +65,29 @@ impl MainThread {
                 self.open_typed(Opening::at(line, None), &line.place(), facts);
             }
             Said::Command(name) => self.read_command(line, name, facts),
-            Said::LocalCommand(name) => {
-                self.local = Some(Opening::at(line, Some(Invocation::built_in(name))))
-            }
+            Said::LocalCommand(name) => self.local = Some(Opening::at(line, Some(Invocation::named(name)))),
             Said::ShellCommand => {
                 self.local = Some(Opening { has_prompted: true, ..Opening::at(line, None) })
             }
             Said::Notification { tool_use, task } => self.wake_up(line, tool_use, task, facts),
             Said::Meta => self.read_meta(line),
-            Said::LocalOutput => self.end_silent(Outcome::Completed, line.timestamp.0, facts),
+            Said::LocalOutput => {
+                // Only a built-in prints to the terminal.
+                if let Some(command) = self.local.as_mut().and_then(|local| local.command.as_mut()) {
+                    *command = Invocation::built_in(command.name.clone());
+                }
+                self.end_silent(Outcome::Completed, line.timestamp.0, facts);
+            }
             Said::LocalError => self.end_silent(Outcome::Failed, line.timestamp.0, facts),
             said => self.go_on(line, said, facts),
         }
     }
 
     fn go_on(&mut self, line: &User, said: Said, facts: &mut Facts) {
+        let is_typed_skill = matches!(said, Said::SkillText(_)) && line.source_tool_use_id.is_none();
+        if let Some(local) = self.local.take_if(|_| is_typed_skill) {
+            self.open_typed(local, &line.place(), facts);
+        }
         let Some(thread) = &mut self.thread else { return };
         let time = line.timestamp.0;
         match said {

@@ -86,7 +86,8 @@ impl<'a> Said<'a> {
                 Self::Command
             })
         } else if text.starts_with("<command-name>") {
-            name().map(Self::LocalCommand)
+            // No built-in has a colon in its name.
+            name().map(|name| if name.contains(':') { Self::Command(name) } else { Self::LocalCommand(name) })
         } else if text.starts_with('/') {
             command_name(text).map(Self::Slash)
         } else if text.starts_with("<task-notification>") {

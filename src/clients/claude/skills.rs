@@ -111,10 +111,14 @@ impl Skills {
             let is_named = |name: &&Name| load.role == Role::Forked || is_same(name, &load.skill.name);
             if let Some(name) = attributed.as_ref().filter(is_named) {
                 load.rename(name.clone(), &mut self.current);
-                // The client takes whatever precedes a colon for a plugin, so a folder knows better.
-                if load.skill.source.is_none() {
-                    load.skill.plugin = line.attribution_plugin.as_ref().map(Text::name);
-                }
+            }
+            // `attributionPlugin` is whatever precedes a colon, so a folder knows better. It is given
+            // for the last load alone; the same rule serves the others.
+            if line.attribution_plugin.is_some() && load.skill.source.is_none() {
+                let prefix = load.skill.name.split_once(':').map(|(prefix, _)| Name::new(prefix));
+                let is_attributed = attributed.as_ref() == Some(&load.skill.name);
+                let stated = line.attribution_plugin.as_ref().filter(|_| is_attributed).map(Text::name);
+                load.skill.plugin = stated.or(prefix);
             }
             report(turn, load.role, load.time, load.skill, facts);
         }

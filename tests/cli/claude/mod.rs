@@ -1,0 +1,9 @@
+//! Claude Code's transcripts, written small, through the real binary.
+
+mod files;
+mod runs;
+mod sessions;
+mod skills;
+mod subagents;
+mod transcript;
+mod usage;
