@@ -40,7 +40,13 @@ fn a_hundred_blocked_stops_are_one_run() {
     let reason = r#"<hook_prompt hook_run_id="stop:0">Go on with $kit:test.</hook_prompt>"#;
     let first = Rollout::new(1).command(2, "goal").count(10, 10);
     let rollout = (2..=101).fold(first, |rollout, call| rollout.message("user", reason).count(call * 10, 10));
-    assert_eq!(read(&[&rollout.complete()], &["command", "skills", "calls"]), json!([["kit:goal", [], 101]]));
+    let machine = machine(&[&rollout.complete()]);
+    assert_eq!(fields(&machine, &["command", "skills", "calls"]), json!([["kit:goal", [], 101]]));
+    let ledger = rusqlite::Connection::open(machine.state().join("ledger.db")).unwrap();
+    assert_eq!(
+        ledger.query_row("SELECT continuations FROM run_rows", [], |row| row.get::<_, u32>(0)).unwrap(),
+        100
+    );
 }
 
 #[test]
