@@ -3,6 +3,7 @@
 mod app;
 mod reading;
 
+mod prices;
 mod runs;
 mod scan;
 
@@ -28,6 +29,7 @@ enum Command {
     Runs(runs::Args),
 
     Scan(scan::Args),
+    Prices(prices::Args),
 }
 
 /// How a subcommand ended, short of an error.
@@ -60,6 +62,7 @@ fn run(command: Command, out: &mut dyn Write) -> Result<Exit> {
         Command::Runs(args) => runs::run(&App::load()?, args, out),
 
         Command::Scan(args) => scan::run(&App::load()?, args, out),
+        Command::Prices(args) => prices::run(&App::load()?, args, out),
     }
 }
 

@@ -95,3 +95,79 @@ fn login_name(env: &Env) -> Name {
     let variable = ["USER", "USERNAME", "LOGNAME"].into_iter().find_map(|name| env.var(name));
     Name::new(variable.as_deref().or(env.home.file_name()).unwrap_or("unknown".as_ref()).to_string_lossy())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn load(toml: &str) -> (Config, Option<anyhow::Error>) {
+        let folder = tempfile::tempdir().unwrap();
+        let paths = Paths { data: folder.path().into(), settings: folder.path().into() };
+        std::fs::write(paths.config(), toml).unwrap();
+        Config::load_leniently(&Env::at(Path::new("/home/dev")), &paths)
+    }
+
+    fn sound(toml: &str) -> Config {
+        let (config, error) = load(toml);
+        assert!(error.is_none(), "{error:?}");
+        config
+    }
+
+    #[test]
+    fn a_mistake_costs_only_its_own_setting() {
+        let (config, error) = load("user = ann\nreceipt = 'off'\ncolour = 1\n[budgets]\na = 'lots'\nb = 2");
+        assert!(error.unwrap().to_string().contains("line 1:"));
+        assert_eq!((&config.user, config.receipt), (&None, ReceiptMode::Off));
+        assert_eq!((config.budget("a"), config.budget("b")), (None, Some(Money::from_dollars(2.0))));
+    }
+
+    #[test]
+    fn the_most_specific_budget_wins() {
+        let config =
+            sound("[budgets]\n'*' = 1\n'm:build*' = 4\n'/m:build' = 3\n'm:*' = 2\n[aliases]\nmake = 'build'");
+        for (command, dollars) in
+            [("x", 1.0), ("m:plan", 2.0), ("m:build", 3.0), ("m:builds", 4.0), ("m:make", 3.0)]
+        {
+            assert_eq!(config.budget(command), Some(Money::from_dollars(dollars)), "{command}");
+        }
+    }
+
+    #[test]
+    fn aliases_chain_and_hold_inside_plugins() {
+        let config = sound("[aliases]\n'/old' = '$mid'\nnew = ['mid', 'other']\nbuild = 'm:make'");
+        for (name, shown) in [
+            ("old", "new"),
+            ("other", "new"),
+            ("p:old", "p:new"),
+            ("build", "m:make"),
+            ("m:build", "m:make"),
+            ("p:build", "p:build"),
+            ("older", "older"),
+        ] {
+            assert_eq!(config.alias(&name.into()), shown);
+        }
+    }
+
+    #[test]
+    fn teams_are_written_either_way_round() {
+        let config = sound(
+            "[teams]\n'*@web.example' = 'web'\nops = ['lead@web.example', 'ci']\ndata = 'etl-*'\ndev = 'qa'",
+        );
+        for (user, team) in [
+            ("A@Web.example", "web"),
+            ("lead@web.example", "ops"),
+            ("ci", "ops"),
+            ("etl-1", "data"),
+            ("dev", "qa"),
+        ] {
+            assert_eq!(config.team(user).as_deref(), Some(team));
+        }
+        assert_eq!(config.team("qa"), None);
+    }
+
+    #[test]
+    fn the_export_folder_never_depends_on_the_working_folder() {
+        assert!(sound("export_dir = '~/costs'").export_dir.unwrap().ends_with("home/dev/costs"));
+        assert!(sound("export_dir = 'costs'").export_dir.unwrap().is_absolute());
+    }
+}

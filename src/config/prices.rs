@@ -4,9 +4,8 @@ use chrono::{NaiveDate, NaiveTime};
 
 use super::entry::{Entry, Problem};
 use crate::model::{Money, Time};
-use crate::pricing::{ByKind, Factor, Patch, Prices};
+use crate::pricing::{ByKind, Factor, KIND_NAMES, Patch, Prices};
 
-const TOKEN_KEYS: [&str; 5] = ["input", "output", "cache_read", "cache_write", "cache_write_1h"];
 const OTHER_KEYS: [&str; 7] = ["since", "long_context", "fast", "priority", "flex", "regional", "web_search"];
 
 /// Reads a table of rates, or a list of them for a price that changed.
@@ -63,7 +62,7 @@ fn token_rate(entry: Entry, rates: &mut ByKind<Option<Money>>, other_keys: &[&st
         key if entry.value.get_ref().is_table() && key.starts_with(|c: char| c.is_ascii_digit()) => {
             return Err(entry.problem(r#"put a model's name that has dots in quotes: [prices."gpt-5.5"]"#));
         }
-        _ => return Err(entry.unknown(&[&TOKEN_KEYS, other_keys].concat())),
+        _ => return Err(entry.unknown(&[&KIND_NAMES, other_keys].concat())),
     };
     *rate = Some(Money::from_dollars(entry.number("dollars per million tokens, such as 2.50")?));
     Ok(())

@@ -3,7 +3,6 @@
 //! The hook opens it on every turn and it lists thousands of models, so nothing is decoded until a
 //! model is asked for: a header with a checksum, then `\n`, the name, a tab and a JSON patch for each.
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::io::{ErrorKind, Write};
 use std::path::Path;
@@ -11,8 +10,8 @@ use std::path::Path;
 use anyhow::{Context, ensure};
 use serde_json::Value;
 
-use super::Patch;
-use crate::model::{Key, Name};
+use super::{Patch, PriceList, canonical};
+use crate::model::Key;
 
 #[derive(Default)]
 pub struct Imports {
@@ -37,13 +36,15 @@ impl Imports {
         Ok(imports)
     }
 
-    /// Replaces the file in one step with these imports and the changes; `None` removes a model.
-    pub fn save_with(&self, changes: BTreeMap<Name, Option<Patch>>, path: &Path) -> anyhow::Result<()> {
-        let mut patches: BTreeMap<_, _> =
-            self.models().map(|model| (model.into(), self.get(model))).collect();
-        patches.extend(changes);
+    /// Replaces the file in one step. Earlier imports stay for the models that the list lacks.
+    pub fn save_with(&self, list: &PriceList, path: &Path) -> anyhow::Result<()> {
         let mut entries = String::new();
-        for (model, patch) in patches {
+        for (model, patch) in
+            self.entries().filter(|(model, _)| !list.changes.contains_key(&canonical(model)))
+        {
+            entries += &format!("\n{model}\t{patch}");
+        }
+        for (model, patch) in &list.changes {
             if let Some(patch) = patch {
                 entries += &format!("\n{model}\t{}", without_nulls(serde_json::to_value(patch)?));
             }
@@ -60,8 +61,9 @@ impl Imports {
         self.text.lines().next().unwrap_or_default()
     }
 
-    pub(super) fn models(&self) -> impl Iterator<Item = &str> {
-        self.text.lines().filter_map(|line| Some(line.split_once('\t')?.0))
+    /// Each model's name and its patch, still encoded.
+    pub(super) fn entries(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.text.lines().filter_map(|line| line.split_once('\t'))
     }
 
     pub(super) fn get(&self, model: &str) -> Option<Patch> {

@@ -1,6 +1,7 @@
 //! Prices: the built-in table, under what the user imported, under what the user configured.
 
 mod imports;
+mod litellm;
 mod names;
 mod patch;
 mod rates;
@@ -13,9 +14,10 @@ use std::sync::{PoisonError, RwLock};
 use rustc_hash::FxHashMap;
 
 pub use imports::Imports;
+pub use litellm::PriceList;
 pub use names::canonical;
 pub use patch::Patch;
-pub use rates::{ByKind, Factor, Rates};
+pub use rates::{ByKind, Factor, KIND_NAMES, Rates};
 pub use table::CHECKED;
 
 use crate::model::{Call, Key, Money, Name, Time, Tokens};
@@ -118,8 +120,9 @@ impl Prices {
 
     /// Every name that has a price, sorted.
     pub fn models(&self) -> BTreeSet<&str> {
+        let imported = self.imports.entries().map(|(model, _)| model);
         let configured = self.overrides.keys().map(Name::as_str);
-        table::TABLE.iter().map(|row| row.model).chain(self.imports.models()).chain(configured).collect()
+        table::TABLE.iter().map(|row| row.model).chain(imported).chain(configured).collect()
     }
 
     /// Changes whenever any price does.

@@ -42,6 +42,24 @@ impl Patch {
         })
     }
 
+    /// Only what differs from these rates.
+    pub(super) fn without(self, rates: &Rates) -> Self {
+        fn differing<T: PartialEq>(given: Option<T>, known: T) -> Option<T> {
+            given.filter(|given| *given != known)
+        }
+        let long = rates.long_context;
+        Self {
+            tokens: self.tokens.zip(rates.tokens, differing),
+            long_above: self.long_above.filter(|above| long.is_none_or(|long| long.above != *above)),
+            long_tokens: long.map_or(self.long_tokens, |long| self.long_tokens.zip(long.tokens, differing)),
+            fast: differing(self.fast, rates.fast),
+            priority: differing(self.priority, rates.priority),
+            flex: differing(self.flex, rates.flex),
+            regional: differing(self.regional, rates.regional),
+            web_search: differing(self.web_search, rates.web_search),
+        }
+    }
+
     /// A new model's cache rates: Anthropic's usual proportions for Claude, else the input rate.
     fn usual_rates(&self, model: &str) -> Option<Rates> {
         let (input, output) = (self.tokens.input?, self.tokens.output?);

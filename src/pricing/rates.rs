@@ -6,6 +6,9 @@ use crate::model::{Call, Money, Tier, Tokens};
 
 const MILLION: i64 = 1_000_000;
 
+/// The kinds of token as users write and read them, in the order of [`ByKind::values`].
+pub const KIND_NAMES: [&str; 5] = ["input", "output", "cache_read", "cache_write", "cache_write_1h"];
+
 /// One value for each kind of token that has a price of its own.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ByKind<T> {

@@ -3,6 +3,7 @@
 //! The figures are from genai-prices 0.4.0 (dates, tiers) and LiteLLM 1.114.2 (tiers, regions), both
 //! under the MIT licence. Neither has `claude-opus-5-6` or `claude-sonnet-5-6`: their token rates
 //! reproduce Claude Code 2.1.358's own dollars, and their factors are those of the 5-5 models.
+//! `docs/configuration.md` lists the other assumptions.
 
 use super::row::{Row, claude, gemini, openai};
 

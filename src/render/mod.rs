@@ -1,9 +1,11 @@
 //! Output: records for programs, tables for people.
 
 pub mod human;
+mod prices;
 mod records;
 mod table;
 
+pub use prices::PriceSheet;
 pub use records::{Field, Record, Records, run_record, usage_fields};
 pub use table::{Column, Table};
 

@@ -9,3 +9,7 @@ mod codex;
 mod copilot;
 
 mod prices;
+
+mod config;
+
+mod demo;
