@@ -21,6 +21,11 @@ impl Env {
         Self { home: home.to_owned(), has_variables: false }
     }
 
+    /// Whether this is the home of the user who runs the program.
+    pub fn is_current(&self) -> bool {
+        self.has_variables
+    }
+
     /// A variable that is set and not empty.
     pub fn var(&self, name: &str) -> Option<OsString> {
         std::env::var_os(name).filter(|value| self.has_variables && !value.is_empty())
