@@ -49,16 +49,19 @@ pub fn lineage(start: Time) -> Key {
     Key::of("claude lineage").and_number(start.0)
 }
 
-/// Names the turn that used a tool. A unique id holds across sessions: background work outlives
-/// `/clear`.
+/// Names the turn that used a tool.
 pub fn tool_use(session: &str, id: &str) -> Option<Key> {
-    let scope = if id.len() >= SHORTEST_UNIQUE_ID { "" } else { session };
-    (id != SCRUBBED_ID).then(|| Key::of("claude tool use").and(scope).and(id))
+    (id != SCRUBBED_ID).then(|| lasting("claude tool use", session, id))
 }
 
 /// Names a subagent's latest turn.
 pub fn agent(session: &str, id: &str) -> Key {
-    Key::of("claude agent").and(session).and(id)
+    lasting("claude agent", session, id)
+}
+
+/// A name that holds across sessions if its id is unique, since background work outlives `/clear`.
+fn lasting(namespace: &str, session: &str, id: &str) -> Key {
+    Key::of(namespace).and(if id.len() >= SHORTEST_UNIQUE_ID { "" } else { session }).and(id)
 }
 
 /// Names the turn that started a subagent or other background work.

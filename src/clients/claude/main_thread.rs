@@ -20,6 +20,8 @@ pub struct MainThread {
     /// A local command, which opens a turn only if a call follows.
     local: Option<Opening>,
     after_caveat: bool,
+    /// A turn without calls that may be a copy, and the prompt id on its line.
+    unplaced: Option<(Key, Name)>,
 }
 
 /// The line at which a turn opens.
@@ -54,6 +56,9 @@ impl MainThread {
                 thread.results(line, bytes, facts);
             }
             return;
+        }
+        if self.unplaced.as_ref().zip(line.prompt_id.as_deref()).is_some_and(|((_, own), next)| own != next) {
+            self.place_in(&line.session_id, facts);
         }
         let after_caveat = std::mem::replace(&mut self.after_caveat, matches!(said, Said::Caveat));
         match said {
@@ -214,8 +219,18 @@ impl MainThread {
     fn open_silent(&mut self, line: &User, command: Invocation, facts: &mut Facts) {
         let thread = self.open_typed(Opening::at(line, Some(command)), &line.place(), facts);
         thread.may_be_silent = true;
-        let session = forked_from(line.forked_from.as_ref()).map(named_origin);
-        facts.turn(thread.turn, Turn { session, ..Turn::default() });
+        self.unplaced = Some((thread.turn, line.prompt_id.as_ref().map(Text::name).unwrap_or_default()));
+        if let Some(origin) = forked_from(line.forked_from.as_ref()) {
+            self.place_in(origin, facts);
+        }
+    }
+
+    /// Says where the last turn without calls was typed. `--fork-session` copies no total, and gives
+    /// what it copies the next prompt's id, so a total or another id after a turn shows the original.
+    pub fn place_in(&mut self, session: &Text, facts: &mut Facts) {
+        if let Some((turn, _)) = self.unplaced.take() {
+            facts.turn(turn, Turn { session: Some(named_origin(session)), ..Turn::default() });
+        }
     }
 
     fn end_silent(&mut self, outcome: Outcome, time: Time, facts: &mut Facts) {
@@ -237,7 +252,7 @@ impl MainThread {
         if let Some(previous) = &mut self.thread {
             previous.give_way(facts);
         }
-        self.local = None;
+        (self.local, self.unplaced) = (None, None);
         for name in opening.prompt.into_iter().chain([keys::main_thread(session)]) {
             facts.alias(name, opening.time, opening.turn);
         }

@@ -46,7 +46,11 @@ impl Reader for Transcript {
             Kind::Assistant => self.read_assistant(&jsonl::parse(line)?, line, facts),
             Kind::User => self.read_user(&jsonl::parse(line)?, line, facts),
             Kind::System => self.read_system(line, facts)?,
-            Kind::CostState => self.totals.read(&jsonl::parse(line)?, facts)?,
+            Kind::CostState => {
+                let total = jsonl::parse(line)?;
+                self.totals.read(&total, facts)?;
+                self.main.place_in(&total.session_id, facts);
+            }
             Kind::Attachment => {
                 if &*jsonl::parse::<wire::Attachment>(line)?.attachment.kind == "model_call" {
                     self.request.read(&jsonl::parse(line)?, facts);

@@ -32,7 +32,16 @@ impl SideThread {
     pub fn read_user(&mut self, line: &User, said: Said, bytes: &[u8], facts: &mut Facts) {
         let is_known = self.is_of(line.agent_id.as_ref());
         let is_first = match said {
-            Said::ToolResults => is_known && self.awaits_task(),
+            // A fork agent's task comes with the result of the copied tool use.
+            Said::ToolResults => {
+                let has_task = line.message.content.0.iter().any(|block| block.text.is_some());
+                if let Some(thread) =
+                    self.thread.as_mut().filter(|thread| !has_task && thread.standing == Standing::Copy)
+                {
+                    thread.standing = Standing::SideThread;
+                }
+                is_known && self.awaits_task()
+            }
             _ if line.agent_id.is_none() && line.parent_uuid.is_none() => true,
             _ => !is_known || self.awaits_task(),
         };
@@ -77,17 +86,19 @@ impl SideThread {
         );
     }
 
-    /// The turn that a reply belongs to. One that comes before any task is a copy.
+    /// The turn that a reply belongs to. One that comes before any task is a copy, or else is by an
+    /// agent that `/clear` moved to a new session's folder.
     pub fn answering(&mut self, line: &Assistant, facts: &mut Facts) -> Option<&mut Thread> {
         if !self.is_of(line.agent_id.as_ref()) {
             let (session, agent) = (&*line.session_id, line.agent_id.as_deref().unwrap_or_default());
             self.agent = line.agent_id.as_ref().map(Text::name);
             let causes = vec![
+                (rank::AGENT, keys::agent(session, agent)),
                 (rank::TASK, keys::task(session, agent)),
                 (rank::MAIN_THREAD, keys::main_thread(session)),
             ];
-            self.open(keys::first_task(session, agent), &line.place(), causes, facts).standing =
-                Standing::Copy;
+            let turn = Turn { causes, ..turn_at(&line.place(), Origin::Task) };
+            self.thread = Some(Thread::open(keys::first_task(session, agent), turn, Standing::Copy, facts));
         }
         self.thread.as_mut()
     }

@@ -122,7 +122,8 @@ impl Skills {
             }
             report(turn, load.role, load.time, load.skill, facts);
         }
-        attributed.or_else(|| self.current.clone())
+        // A subagent's attribution stays the inherited one, whatever it loads itself.
+        self.current.clone().or(attributed)
     }
 }
 

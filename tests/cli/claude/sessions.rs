@@ -73,3 +73,17 @@ fn a_branch_inherits_nothing_though_it_holds_copied_calls() {
     let branch = parent.fork("b").wait(10).prompt("more").reply(6).total(5, 11, 8);
     assert_eq!(read(&[&parent, &branch], &ROWS)[2], json!(["b", "unrecorded", 1, 2]));
 }
+
+#[test]
+fn a_copied_run_whose_calls_are_in_another_file_keeps_its_session() {
+    let compacted = Transcript::new("m").local_command("compact");
+    let with_id = |mut file: Transcript, id: &str| {
+        file.lines.iter_mut().for_each(|line| line["promptId"] = json!(id));
+        file
+    };
+    let fork = with_id(compacted.fork("b").wait(60).prompt("more"), "p9").reply(1).total(0, 10, 1);
+    let compacted = with_id(compacted, "p1");
+    for original in [compacted.clone().total(0, 0, 0), compacted.prompt("on").prompt_id("p2")] {
+        assert_eq!(read(&[&original, &fork], &["session", "command"])[0], json!(["m", "compact"]));
+    }
+}

@@ -84,3 +84,15 @@ fn a_side_question_that_replays_the_conversation_adds_only_its_own_call() {
     let aside = aside.user("Why?").prompt_id("p2").reply(70);
     assert_eq!(read(&[&file, &aside], &COUNTS), json!([["build", 0, 5], [null, 1, 76]]));
 }
+
+#[test]
+fn an_agent_that_outlives_clear_stays_with_its_run() {
+    let (id, ids) = ("a0123456789abcdef", "<task-id>a0123456789abcdef</task-id>");
+    let before = Transcript::new("s").command("build").prompt_id("p1");
+    let begun = before.agent(id).user("Survey.").prompt_id("p1");
+    let after = Transcript::new("t").wait(10).prompt("other").prompt_id("p2").reply(1);
+    let moved =
+        after.agent(id).tool("Read", "t1", json!({})).result("t1", json!(null)).prompt_id("p2").reply(20);
+    let after = after.wait(10).notification(ids).reply(300);
+    assert_eq!(read(&[&before, &begun, &after, &moved], &COUNTS), json!([["build", 2, 321], [null, 0, 1]]));
+}
