@@ -147,11 +147,17 @@ fn stamp(start: Key, file: &Metadata) -> Key {
     stamp
 }
 
-fn recognise(path: &Path) -> Option<(&'static dyn Client, Form)> {
+/// The first bytes of a file, by which a client recognises its own.
+pub fn head(path: &Path) -> Vec<u8> {
     let mut head = Vec::new();
     if path.is_file() {
         // A file that cannot be read is still recognised by its name, and reported when it is read.
         let _ = File::open(path).and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut head));
     }
+    head
+}
+
+fn recognise(path: &Path) -> Option<(&'static dyn Client, Form)> {
+    let head = head(path);
     clients::ALL.iter().find_map(|&client| Some((client, client.recognises(path, &head)?)))
 }

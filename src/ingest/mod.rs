@@ -12,7 +12,7 @@ use std::time::Instant;
 use anyhow::Result;
 use rayon::prelude::*;
 
-pub use discover::{Found, Source};
+pub use discover::{Found, Source, head};
 pub use summary::{ClientStats, Summary};
 
 use crate::config::Config;

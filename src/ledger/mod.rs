@@ -3,6 +3,7 @@
 mod facts;
 mod meta;
 mod open;
+mod receipts;
 mod run_row;
 mod runs;
 mod sources;
@@ -13,6 +14,7 @@ use rusqlite::{Connection, ToSql, Transaction, TransactionBehavior};
 
 pub use facts::StoredTurn;
 pub use open::{NeedsMigration, advice, create_private_folder, private_file};
+pub use receipts::EndingMark;
 pub use run_row::{RunState, StoredRun};
 pub use runs::Order;
 pub use sources::{Cursor, SourceCounts};

@@ -179,8 +179,9 @@ impl Ledger {
             run.branch.as_deref(),
             run.user.as_deref(),
             serde_json::to_string(&slices)?,
+            run.usage().cost.map(|cost| cost.0),
         ];
-        let sql = "INSERT OR REPLACE INTO run_rows VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)";
+        let sql = "INSERT OR REPLACE INTO run_rows VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)";
         self.execute(sql, values).map(drop)
     }
 }

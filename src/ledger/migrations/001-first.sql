@@ -61,9 +61,16 @@ CREATE TABLE run_rows (
     project TEXT,
     branch TEXT,
     user TEXT,
-    slices TEXT NOT NULL
+    slices TEXT NOT NULL,
+    cost INTEGER
 );
 CREATE INDEX run_rows_by_session ON run_rows (session_key, started) WHERE session_key IS NOT NULL;
+-- For a receipt's median. `cost` is the sum of the slices' costs.
+CREATE INDEX run_rows_by_command ON run_rows (command, started, cost)
+    WHERE state = 0 AND cost IS NOT NULL AND coalesce(command, skills) IS NOT NULL;
+
+-- The last stop that a hook saw on each session's main thread, and whether its receipt was shown.
+CREATE TABLE endings (thread INTEGER PRIMARY KEY, ending INTEGER NOT NULL, firing INTEGER, shown INTEGER NOT NULL);
 
 CREATE VIEW slices AS
 SELECT
