@@ -4,6 +4,7 @@ mod attribute;
 mod cli;
 mod clients;
 mod config;
+mod hook;
 mod ingest;
 mod jsonl;
 mod ledger;
@@ -13,3 +14,4 @@ mod render;
 mod report;
 
 pub use cli::main as run_cli;
+pub use hook::main as run_hook;

@@ -3,7 +3,9 @@
 mod app;
 mod reading;
 
+mod catch_up;
 mod prices;
+
 mod runs;
 mod scan;
 
@@ -29,6 +31,9 @@ enum Command {
     Runs(runs::Args),
 
     Scan(scan::Args),
+
+    #[command(name = crate::hook::detach::SUBCOMMAND, hide = true)]
+    CatchUp(catch_up::Args),
     Prices(prices::Args),
 }
 
@@ -62,6 +67,8 @@ fn run(command: Command, out: &mut dyn Write) -> Result<Exit> {
         Command::Runs(args) => runs::run(&App::load()?, args, out),
 
         Command::Scan(args) => scan::run(&App::load()?, args, out),
+
+        Command::CatchUp(args) => catch_up::run(args),
         Command::Prices(args) => prices::run(&App::load()?, args, out),
     }
 }

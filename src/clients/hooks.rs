@@ -1,3 +1,182 @@
 //! How a client's hooks are configured, what they send, and what they may print.
 
-pub trait Hooks {}
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
+
+use crate::config::Env;
+use crate::model::{Key, Name, Time};
+
+pub trait Hooks {
+    fn hooking(&self) -> Hooking {
+        Hooking::None
+    }
+}
+
+/// What `cmdmeter-hook` does for a client.
+#[derive(Clone, Copy)]
+pub enum Hooking {
+    /// The client has no hooks, and is only scanned.
+    None,
+    /// The hook keeps what it is told, for a scan to read. It prints nothing and leaves the ledger
+    /// alone. An error is logged, so it must not quote the payload.
+    Spool(fn(env: &Env, event: &str, payload: &mut dyn Read) -> anyhow::Result<()>),
+    /// The hook reads the session's transcripts and shows a receipt.
+    Live(&'static dyn Live),
+}
+
+impl Hooking {
+    pub fn live(self) -> Option<&'static dyn Live> {
+        if let Self::Live(live) = self { Some(live) } else { None }
+    }
+}
+
+/// A client whose hooks point at its transcripts.
+pub trait Live: Settings + Sync {
+    /// Whether the payload bears this client's marks. Clients run each other's hook files.
+    fn has_sent(&self, _payload: &Payload) -> bool {
+        false
+    }
+
+    /// A session's transcript, for a payload without a usable path. The id is a plain file name.
+    fn find_transcript(&self, env: &Env, session: &str) -> Option<PathBuf>;
+
+    /// The other files and folders that hold the session's usage.
+    fn companions(&self, env: &Env, payload: &Payload, transcript: &Path) -> Vec<PathBuf>;
+
+    /// Which turn of the main thread is ending; `None` if the event is a subagent's.
+    fn ending_turn(&self, payload: &Payload, transcript: &Path) -> Option<TurnNames>;
+
+    fn lag(&self, env: &Env) -> Lag;
+
+    /// Aliases of the session's agents that are still at work, where the payload lists them.
+    fn busy_agents(&self, _payload: &Payload) -> Option<Vec<Key>> {
+        None
+    }
+
+    /// The start of a line that the client may write only after its session-end hooks.
+    fn parting_line(&self) -> Option<&'static [u8]> {
+        None
+    }
+
+    /// What a command is typed with.
+    fn sigil(&self) -> char {
+        '/'
+    }
+
+    /// The output that shows a line to the user and keeps it from the model.
+    fn notice(&self, line: &str) -> Value;
+}
+
+/// Aliases by which the ledger knows the turn that is ending.
+pub struct TurnNames {
+    /// From an id in the payload.
+    pub exact: Option<Key>,
+    /// The session's main thread.
+    pub latest: Key,
+}
+
+/// How much of a turn the transcript can lack when the turn's hook starts.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Lag {
+    None,
+    ClosingReply,
+    WholeTurn,
+}
+
+/// A client's user-level hook file: a JSON object whose `hooks` has a list for each event.
+pub trait Settings {
+    fn hook_file(&self, env: &Env) -> HookFile;
+
+    /// The events needed to miss nothing, as the client spells them.
+    fn events(&self) -> &'static [&'static str];
+
+    /// The handler that runs `program` for an event.
+    fn handler(&self, program: &str, event: &str) -> Value;
+
+    /// What keeps installed hooks from running, if anything.
+    fn obstacle(&self, _env: &Env, _hooks: &Placement) -> Option<Obstacle> {
+        None
+    }
+}
+
+pub struct HookFile {
+    pub path: PathBuf,
+    /// Whether handlers sit in groups, `{"hooks": [...]}`, and not directly in an event's list.
+    pub has_groups: bool,
+    /// For a file that is cmdmeter's alone: its text without any hooks.
+    pub own_blank: Option<&'static str>,
+}
+
+/// Where cmdmeter's hooks are installed.
+pub enum Placement {
+    /// In the hook file.
+    User(Vec<Slot>),
+    /// By the plugin of this name.
+    Plugin(&'static str),
+}
+
+/// The place of one handler in a hook file.
+pub struct Slot {
+    pub event: String,
+    pub group: usize,
+    pub index: usize,
+}
+
+pub struct Obstacle {
+    pub what: &'static str,
+    pub remedy: &'static str,
+}
+
+/// `program CLIENT EVENT` for a POSIX shell.
+pub(super) fn posix_line(program: &str, client: &str, event: &str) -> String {
+    // Only a NUL cannot be quoted, and no path has one.
+    format!("{} {client} {event}", shlex::try_quote(program).unwrap_or_default())
+}
+
+/// The ids and paths in a hook's input, in each client's spelling. Its texts are never read.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Payload {
+    #[serde(alias = "sessionId", deserialize_with = "or_none")]
+    pub session_id: Option<Name>,
+    #[serde(alias = "transcriptPath", deserialize_with = "or_none")]
+    pub transcript_path: Option<PathBuf>,
+    #[serde(deserialize_with = "or_none")]
+    pub agent_transcript_path: Option<PathBuf>,
+    #[serde(deserialize_with = "or_none")]
+    pub cwd: Option<PathBuf>,
+    #[serde(deserialize_with = "or_none")]
+    pub prompt_id: Option<Name>,
+    #[serde(deserialize_with = "or_none")]
+    pub turn_id: Option<Name>,
+    #[serde(deserialize_with = "moment")]
+    pub timestamp: Option<Time>,
+    /// Another hook has already forced this turn to go on.
+    #[serde(deserialize_with = "or_none")]
+    pub stop_hook_active: Option<bool>,
+    #[serde(deserialize_with = "or_none")]
+    pub background_tasks: Option<Vec<BackgroundTask>>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct BackgroundTask {
+    pub id: Name,
+    pub r#type: Name,
+    pub status: Name,
+}
+
+/// One member of an unexpected type does not spoil the rest.
+fn or_none<'de, D: Deserializer<'de>, T: Deserialize<'de>>(input: D) -> Result<Option<T>, D::Error> {
+    Ok(T::deserialize(Value::deserialize(input)?).ok())
+}
+
+fn moment<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Time>, D::Error> {
+    Ok(match Value::deserialize(input)? {
+        Value::String(text) => Time::parse(&text),
+        number => number.as_i64().and_then(Time::from_millis),
+    })
+}

@@ -202,12 +202,12 @@ impl Subagent {
     }
 }
 
-fn thread_alias(thread: &str) -> Key {
+pub fn thread_alias(thread: &str) -> Key {
     Key::of("codex thread").and(thread)
 }
 
 /// Any id but a UUID is a count within its thread.
-fn turn_key(thread: &str, id: &str) -> Key {
+pub fn turn_key(thread: &str, id: &str) -> Key {
     Key::of("codex turn").and(if is_unique(id) { "" } else { thread }).and(id)
 }
 
@@ -216,7 +216,7 @@ fn is_unique(id: &str) -> bool {
 }
 
 /// The time in a version 7 UUID.
-fn minted_ms(id: &str) -> Option<u64> {
+pub fn minted_ms(id: &str) -> Option<u64> {
     let mut groups = id.split('-');
     let high = u32::from_str_radix(groups.next()?, 16).ok()?;
     let low = u16::from_str_radix(groups.next()?, 16).ok()?;

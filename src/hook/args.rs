@@ -1,0 +1,71 @@
+//! The hook's command line. Not clap: its usage errors exit 2, which makes a client call the model again.
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+
+const USAGE: &str = "\
+Records a session's usage and shows a receipt. A client runs it, with the event's JSON on stdin.
+
+Usage: cmdmeter-hook CLIENT EVENT [--plugin NAME]
+
+  --plugin NAME   Show receipts only for this plugin's commands and skills
+
+Examples:
+  cmdmeter install                                   Set it up in every client found
+  cmdmeter-hook claude Stop --plugin modernize       A hook line for a plugin of your own";
+
+pub struct Args {
+    pub client: String,
+    pub event: String,
+    pub plugin: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Event {
+    TurnEnded,
+    /// It failed or was interrupted. Clients show no notice from these events.
+    TurnBroke,
+    SessionEnded,
+    Other,
+}
+
+impl Args {
+    /// `None` once it has printed the help, the version or the usage.
+    pub fn parse(arguments: impl Iterator<Item = OsString>) -> Option<Self> {
+        let mut arguments = arguments.map(|argument| argument.to_string_lossy().into_owned());
+        let (mut words, mut plugin) = (Vec::new(), None);
+        while let Some(argument) = arguments.next() {
+            match argument.as_str() {
+                "-h" | "--help" => return print(io::stdout(), USAGE),
+                "-V" | "--version" => {
+                    return print(io::stdout(), concat!("cmdmeter-hook ", env!("CARGO_PKG_VERSION")));
+                }
+                "--plugin" => plugin = arguments.next(),
+                word => match word.strip_prefix("--plugin=") {
+                    Some(name) => plugin = Some(name.to_owned()),
+                    None => words.push(argument),
+                },
+            }
+        }
+        // A plugin may pass a flag that only a later release knows.
+        let mut words = words.into_iter().filter(|word| !word.starts_with('-'));
+        match (words.next(), words.next()) {
+            (Some(client), Some(event)) => Some(Self { client, event, plugin }),
+            _ => print(io::stderr(), USAGE),
+        }
+    }
+
+    pub fn kind(&self) -> Event {
+        match self.event.to_ascii_lowercase().as_str() {
+            "stop" | "agentstop" => Event::TurnEnded,
+            "stopfailure" | "interrupt" | "erroroccurred" => Event::TurnBroke,
+            "sessionend" => Event::SessionEnded,
+            _ => Event::Other,
+        }
+    }
+}
+
+fn print(mut out: impl Write, text: &str) -> Option<Args> {
+    let _ = writeln!(out, "{text}");
+    None
+}

@@ -1,0 +1,40 @@
+//! `hook.log`: where the hook says what it cannot say to anyone.
+
+use std::fmt::Display;
+use std::fs;
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use crate::config::Paths;
+use crate::ledger::{create_private_folder, private_file};
+use crate::model::Time;
+use crate::render::human;
+
+/// A log of this size replaces `hook.log.old`, and a new one begins.
+const MAX_BYTES: u64 = 64 << 10;
+
+#[derive(Clone)]
+pub struct Log {
+    path: PathBuf,
+    writer: String,
+}
+
+impl Log {
+    pub fn new(paths: &Paths, writer: String) -> Self {
+        Self { path: paths.hook_log(), writer }
+    }
+
+    /// Adds one line. If even that fails, there is nobody left to tell.
+    pub fn write(&self, message: impl Display) {
+        let line = format!("{} {}: {message}", Time::now(), self.writer);
+        let _ = self.append(&format!("{}\n", human::inert(&line)));
+    }
+
+    fn append(&self, line: &str) -> io::Result<()> {
+        self.path.parent().map(create_private_folder).transpose()?;
+        if fs::metadata(&self.path).is_ok_and(|log| log.len() >= MAX_BYTES) {
+            fs::rename(&self.path, self.path.with_extension("log.old"))?;
+        }
+        private_file().append(true).open(&self.path)?.write_all(line.as_bytes())
+    }
+}
