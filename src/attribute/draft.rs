@@ -86,6 +86,7 @@ fn thread_of(graph: &mut Graph, key: Key, above: Option<(Key, Thread)>) -> Resul
 struct Gathering {
     draft: Draft,
     logged: Vec<Entry>,
+    is_log_only: bool,
     started: Option<Time>,
     outcome: Option<(Time, Outcome)>,
     skills: Vec<(Time, Invocation)>,
@@ -120,7 +121,10 @@ impl Gathering {
         if turn.origin == Origin::Task {
             self.draft.agent_outcomes.extend(turn.outcome.map(|(_, outcome)| outcome));
         }
-        if is_root || turn.origin == Origin::Continued {
+        // A run that only a log knows of has nothing but its rows to tell how it ended.
+        self.is_log_only |= is_root && turn.origin == Origin::LogRow;
+        if is_root || turn.origin == Origin::Continued || (self.is_log_only && turn.origin == Origin::LogRow)
+        {
             let is_at_work = is_root || turn.calls.iter().any(|call| !call.compaction);
             let open = began.filter(|_| is_at_work).map(|began| (began, Outcome::Open));
             self.outcome = self.outcome.max(turn.outcome.or(open));
