@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::skills::{bare_name, invocation, is_typed_as, plugin_goal, typed_invocation, typed_key};
 use super::threads::Threads;
-use super::wire::{Event, Hook, Notification, Skill, UserMessage};
+use super::wire::{Event, Hook, Notification, Skill, Step, UserMessage};
 use super::{names, push_bounded};
 use crate::model::{Facts, Invocation, Key, Origin, Outcome, Turn};
 
@@ -14,8 +14,9 @@ pub struct Messages {
     invoked: Vec<Invocation>,
     /// The reasons of blocked stops. Each comes back as a message that looks typed.
     reasons: Vec<Key>,
-    /// Without `delivery` (1.0.63), a message steers when it repeats this.
-    interaction: Option<Key>,
+    /// Whether the main thread is in a step, which the client calls an assistant's turn. Followed only
+    /// where messages have no `delivery` (1.0.63): one that comes during a step steers.
+    in_step: Option<bool>,
     /// A plugin's `goal` command that nothing has confirmed yet. `copilot -p` loads no skill for
     /// it, so the loop that it starts is the proof.
     goal: Option<Invocation>,
@@ -29,6 +30,16 @@ impl Messages {
             push_bounded(&mut self.invoked, skill);
         } else if let Some(thread) = threads.find(agent) {
             thread.load(event.time(), skill, facts);
+        }
+    }
+
+    pub fn follows_steps(&self) -> bool {
+        self.in_step.is_some()
+    }
+
+    pub fn step(&mut self, event: &Event<Step>, begins: bool) {
+        if self.follows_steps() && event.agent_or(&event.data.parent_tool_call_id).is_none() {
+            self.in_step = Some(begins);
         }
     }
 
@@ -75,12 +86,11 @@ impl Messages {
         let named = word.and_then(|word| skills.iter().position(|skill| is_typed_as(skill, typed_key(word))));
         let command = named.map(|at| skills.remove(at)).or_else(|| command_without_event(word, message));
 
-        let interaction = message.interaction_id.as_ref().map(|id| Key::of("copilot interaction").and(id));
         let steers = threads.main.as_ref().is_some_and(|main| match message.delivery.as_deref() {
             Some(delivery) => delivery == "steering",
-            None => main.running && interaction.is_some() && interaction == self.interaction,
+            None => main.running && self.in_step == Some(true),
         });
-        self.interaction = interaction;
+        self.in_step = message.delivery.is_none().then_some(steers);
 
         if command.is_some() || !steers {
             if let Some(previous) = &mut threads.main {

@@ -34,6 +34,7 @@ impl Reader for Events {
     fn skips(&self, line: &[u8]) -> bool {
         Head::of(line).is_some_and(|head| match head.kind {
             Kind::Other => true,
+            Kind::StepStart | Kind::StepEnd => !self.messages.follows_steps(),
             Kind::HookStart | Kind::HookEnd => head.hook_type().is_some_and(|hook| !is_stop(hook)),
             Kind::ToolStart => head.tool_name().is_some_and(|name| Tool::named(name).is_none()),
             Kind::ToolComplete => head.tool_call().is_some_and(|call| !self.tools.needs_result(call, line)),
@@ -71,9 +72,9 @@ impl Reader for Events {
                 self.reach(event.time());
                 messages::notify(&event, &mut self.threads, facts);
             }
-            // Models, tools and hooks choose the shape of these. An unexpected one is no damage.
-            kind @ (Kind::ToolStart | Kind::ToolComplete | Kind::HookStart | Kind::HookEnd | Kind::Other) => {
-                if self.read_open_ended(kind, line, facts).is_err() {
+            // Models, tools and hooks choose the shape of the rest. An unexpected one is no damage.
+            kind => {
+                if !self.read_open_ended(kind, line, facts).unwrap_or(false) {
                     Kind::parse(line)?;
                 }
             }
@@ -92,8 +93,11 @@ impl Events {
         Self { threads: Threads::new(session, is_child), ..Self::default() }
     }
 
-    fn read_open_ended(&mut self, kind: Kind, line: &[u8], facts: &mut Facts) -> Result<(), BadLine> {
+    /// False if the line was not even parsed.
+    fn read_open_ended(&mut self, kind: Kind, line: &[u8], facts: &mut Facts) -> Result<bool, BadLine> {
         match kind {
+            Kind::StepStart => self.messages.step(&Event::parse(line)?, true),
+            Kind::StepEnd => self.messages.step(&Event::parse(line)?, false),
             Kind::ToolStart => self.tools.start(&Event::parse(line)?, &mut self.threads, facts),
             Kind::ToolComplete => self.tools.complete(&Event::parse(line)?, &mut self.threads, facts),
             Kind::HookStart => self.start_hook(&Event::parse(line)?, facts),
@@ -103,9 +107,9 @@ impl Events {
                     self.messages.hook_ended(&hook);
                 }
             }
-            _ => return Err(BadLine),
+            _ => return Ok(false),
         }
-        Ok(())
+        Ok(true)
     }
 
     /// Moves on to an event's time, and so perhaps out of a fork's copied history.

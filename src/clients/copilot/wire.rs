@@ -83,7 +83,6 @@ pub struct UserMessage<'a> {
     pub delivery: Option<Text<'a>>,
     pub agent_mode: Option<Text<'a>>,
     pub is_autopilot_continuation: Option<bool>,
-    pub interaction_id: Option<Text<'a>>,
 }
 
 #[derive(Deserialize)]
@@ -99,6 +98,13 @@ pub struct Notice<'a> {
     pub r#type: Option<Text<'a>>,
     pub agent_id: Option<Text<'a>>,
     pub shell_id: Option<Text<'a>>,
+}
+
+/// `assistant.turn_start` and `assistant.turn_end`.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", bound = "'de: 'a")]
+pub struct Step<'a> {
+    pub parent_tool_call_id: Option<Text<'a>>,
 }
 
 /// `assistant.message`.

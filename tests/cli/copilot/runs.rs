@@ -107,3 +107,13 @@ fn a_compaction_stays_where_it_started() {
     session.prompt("b").event("session.compaction_complete", used).record(10, 1);
     assert_eq!(session.rows("input"), json!([[101], [10]]));
 }
+
+#[test]
+fn without_a_delivery_a_message_steers_only_during_a_step() {
+    let working = json!({"outputTokens": 1, "toolRequests": [{}]});
+    let mut session = Session::new("s");
+    session.event("user.message", json!({"content": "a"})).event("assistant.turn_start", json!({}));
+    session.event("user.message", json!({"content": "and this"})).event("assistant.message", working);
+    session.event("assistant.turn_end", json!({})).event("user.message", json!({"content": "b"})).reply(10);
+    assert_eq!(session.rows("output"), json!([[1], [10]]));
+}

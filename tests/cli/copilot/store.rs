@@ -21,12 +21,13 @@ fn store(machine: &Machine) -> Connection {
     store
 }
 
-/// Adds a closing call, made just after the session's last event.
+/// Adds a call made just after the session's last event. One with output closes its turn.
 fn add(store: &Connection, session: &Session, initiator: &str, input: u64, output: u64) {
     let agent = (initiator == "sub-agent").then_some("a");
-    let insert = "INSERT INTO assistant_usage_events VALUES (NULL, ?, ?, ?, ?, ?, ?, 'stop', ?)";
+    let finish = if output == 0 { "tool_calls" } else { "stop" };
+    let insert = "INSERT INTO assistant_usage_events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)";
     let (input, output, time) = (input.cast_signed(), output.cast_signed(), stamp(session.clock, 5));
-    store.execute(insert, params![session.id, agent, MODEL, input, output, initiator, time]).unwrap();
+    store.execute(insert, params![session.id, agent, MODEL, input, output, initiator, finish, time]).unwrap();
 }
 
 #[test]
@@ -80,11 +81,11 @@ fn a_store_alone_gives_runs_and_a_rebuilt_one_adds_nothing() {
     let machine = Machine::new();
     let store = store(&machine);
     let mut session = Session::new("s");
-    for (initiator, input) in [("user", 1), ("agent", 10), ("user", 100)] {
-        add(&store, session.done(), initiator, input, 1);
+    for (initiator, input, output) in [("user", 1, 0), ("agent", 10, 1), ("user", 100, 0)] {
+        add(&store, session.done(), initiator, input, output);
     }
     let before = rows(&machine, "id calls input");
-    assert_eq!(rows(&machine, "input outcome"), json!([[11, "completed"], [100, "completed"]]));
+    assert_eq!(rows(&machine, "input outcome"), json!([[11, "completed"], [100, "open"]]));
     store.execute("UPDATE assistant_usage_events SET id = id + 50", []).unwrap();
     assert_eq!(rows(&machine, "id calls input"), before);
 }

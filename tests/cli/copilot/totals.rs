@@ -10,7 +10,7 @@ fn a_shutdown_that_exceeds_its_records_leaves_one_unrecorded_row() {
     let mut session = Session::new("s");
     session.command("build").record(100, 10).done().shutdown(2, 130, 8);
     session.resume().prompt("b").record(200, 20).done().shutdown(4, 350, 29);
-    let expected = json!([["command", 1, 100, 10], ["prompt", 1, 200, 20], ["unrecorded", 0, 50, 0]]);
+    let expected = json!([["command", 1, 100, 10], ["prompt", 1, 200, 20], ["unrecorded", null, 50, 0]]);
     assert_eq!(session.rows("kind calls input output"), expected);
 }
 
