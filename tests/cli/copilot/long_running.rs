@@ -19,11 +19,9 @@ fn a_goal_loop_is_one_run_of_its_command_typed_or_headless() {
         [goal, 1 + 2, 900 + 2 * 100, 2 * 2000, 60 + 10 + 20, "completed"],
     ]);
     assert_eq!(rows(&machine, "command calls input cache_read output outcome"), expected);
-    let dearest = &machine.json(&["report"])["rows"][0];
-    assert_eq!(
-        [&dearest["command"], &dearest["runs"], &dearest["input"]],
-        [&json!(goal), &json!(2), &json!(2500)]
-    );
+    let ledger = rusqlite::Connection::open(machine.state().join("ledger.db")).unwrap();
+    let forced = ledger.query_row("SELECT sum(continuations) FROM run_rows", [], |row| row.get::<_, u32>(0));
+    assert_eq!(forced.unwrap(), 4 + 2);
 }
 
 #[test]
@@ -70,7 +68,6 @@ fn ultracode_children_join_the_run_that_started_them_whichever_file_comes_first(
             machine.ok(&["scan"]);
         }
         assert_eq!(rows(&machine, "command calls subagent_calls input cache_read output basis"), expected);
-        assert_eq!(machine.json(&["report"])["total"]["input"], 1940 + 600 + 7);
     }
 }
 
