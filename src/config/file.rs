@@ -12,7 +12,8 @@ use super::glob::has_wildcard;
 use super::{Config, Env, ReceiptMode, prices};
 use crate::model::Money;
 
-const KEYS: [&str; 7] = ["user", "receipt", "export_dir", "prices", "budgets", "aliases", "teams"];
+const SETTINGS: [&str; 3] = ["user", "receipt", "export_dir"];
+const TABLES: [&str; 4] = ["prices", "budgets", "aliases", "teams"];
 
 /// Applies every sound setting in the file, if there is one, and reports the first mistake.
 pub fn read(path: &Path, env: &Env, config: &mut Config) -> anyhow::Result<()> {
@@ -44,12 +45,9 @@ pub fn read(path: &Path, env: &Env, config: &mut Config) -> anyhow::Result<()> {
                 continue;
             }
         };
-        match entry.table() {
-            Ok(rows) => {
-                problems
-                    .extend(rows.into_iter().filter(is_sound).filter_map(|row| read_row(row, config).err()));
-            }
-            Err(problem) => problems.push(problem),
+        let rows = entry.table().map_err(|problem| problems.push(problem)).unwrap_or_default();
+        for row in rows.into_iter().filter(is_sound) {
+            problems.extend(not_a_stray_setting(row, &text).and_then(|()| read_row(row, config)).err());
         }
     }
     match problems.iter().min_by_key(|problem| line(problem.offset)) {
@@ -74,7 +72,17 @@ fn setting(entry: Entry, file: &Path, env: &Env, config: &mut Config) -> Result<
             let folder = env.expand(Path::new(entry.text("a folder")?));
             config.export_dir = Some(file.parent().unwrap_or(file).join(folder));
         }
-        _ => return Err(entry.unknown(&KEYS)),
+        _ => return Err(entry.unknown(&[&SETTINGS[..], &TABLES].concat())),
+    }
+    Ok(())
+}
+
+/// A setting added at the end of the file lands in its last table, and would pass for an alias or a team.
+fn not_a_stray_setting(row: Entry, text: &str) -> Result<(), Problem> {
+    let is_bare = text.get(row.offset..).is_some_and(|rest| rest.starts_with(row.key));
+    if is_bare && SETTINGS.contains(&row.key) {
+        let advice = "move it above the first [table], or put it in quotes if it is a name";
+        return Err(row.problem(format!("{} is a setting; {advice}", row.key)));
     }
     Ok(())
 }

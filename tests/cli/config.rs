@@ -16,6 +16,7 @@ fn every_mistake_names_its_file_line_and_cause() {
         ("receipt = \"sometimes\"", 1, "\"commands\", \"all\" or \"off\""),
         ("user = 7", 1, "a name"),
         ("# mine\nuser = ann", 2, "quoted"),
+        ("[aliases]\n\"user\" = \"me\"\nreceipt = \"off\"", 3, "above the first [table]"),
         ("budgets = 3", 1, "a table"),
         ("[budgets]\na = 1\nb = -1", 3, "dollars a run"),
         ("[budgets]\na = nan", 2, "dollars a run"),
