@@ -25,9 +25,17 @@ impl Ledger {
         self.set_meta("prices", fingerprint)
     }
 
-    /// Tells the SQL views who the user is where a run does not say.
+    /// Tells the SQL views who the user is where a run does not say. A new name is a change to those
+    /// runs, so that it reaches the copies that were exported or pushed under the old one.
     pub fn set_owner(&self, owner: &str) -> Result<()> {
-        self.set_meta("owner", owner)
+        self.transaction(|| {
+            if self.owner()?.is_some_and(|former| former != owner) {
+                let last: Vec<i64> = self.column("SELECT ifnull(max(serial), 0) FROM run_rows", [])?;
+                let sql = "UPDATE run_rows SET changed = ?, serial = serial + ? WHERE user IS NULL";
+                self.execute(sql, (self.next_change()?, last.first()))?;
+            }
+            self.set_meta("owner", owner)
+        })
     }
 
     pub fn owner(&self) -> Result<Option<String>> {

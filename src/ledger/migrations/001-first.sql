@@ -39,6 +39,7 @@ CREATE INDEX totals_by_lineage ON totals (lineage) WHERE lineage IS NOT NULL;
 
 -- What reports read. `state` is 0 for a live run, 1 once merged into another, 2 once forgotten.
 -- `skills` and `slices` are JSON arrays. `session_key` is null for an imported run.
+-- No row is ever deleted, so `serial` rises with every write, whatever `changed` an import brings.
 CREATE TABLE run_rows (
     key INTEGER NOT NULL UNIQUE,
     state INTEGER NOT NULL,
@@ -62,7 +63,8 @@ CREATE TABLE run_rows (
     branch TEXT,
     user TEXT,
     slices TEXT NOT NULL,
-    cost INTEGER
+    cost INTEGER,
+    serial INTEGER PRIMARY KEY
 );
 CREATE INDEX run_rows_by_session ON run_rows (session_key, started) WHERE session_key IS NOT NULL;
 -- For a receipt's median. `cost` is the sum of the slices' costs.
