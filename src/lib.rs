@@ -12,6 +12,7 @@ mod model;
 mod pricing;
 mod render;
 mod report;
+mod team;
 
 pub use cli::main as run_cli;
 pub use hook::main as run_hook;

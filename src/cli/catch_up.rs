@@ -68,7 +68,8 @@ fn catch_up(env: Env, paths: Paths) -> Result<()> {
     let app = App { env, paths, config };
     let ledger = app.ledger()?;
     app.scan(&ledger, Found::in_home(&app.env))?;
-    app.note_owner(&ledger)
+    app.note_owner(&ledger)?;
+    super::export::refresh_folder(&app, &ledger)
 }
 
 /// However many sessions end at once, one process works and one waits. `None` for the others: the

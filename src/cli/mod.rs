@@ -4,8 +4,10 @@ mod app;
 mod reading;
 
 mod catch_up;
+mod export;
+mod import;
 mod prices;
-
+mod push;
 mod runs;
 mod scan;
 
@@ -29,6 +31,10 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Runs(runs::Args),
+
+    Export(export::Args),
+    Import(import::Args),
+    Push(push::Args),
 
     Scan(scan::Args),
 
@@ -65,6 +71,10 @@ pub fn main() -> ExitCode {
 fn run(command: Command, out: &mut dyn Write) -> Result<Exit> {
     match command {
         Command::Runs(args) => runs::run(&App::load()?, args, out),
+
+        Command::Export(args) => export::run(&App::load()?, args, out),
+        Command::Import(args) => import::run(&App::load()?, args, out),
+        Command::Push(args) => push::run(&App::load()?, args, out),
 
         Command::Scan(args) => scan::run(&App::load()?, args, out),
 

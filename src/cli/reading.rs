@@ -52,7 +52,12 @@ impl SourceArgs {
 pub fn throwaway(app: &App, paths: &[impl AsRef<Path>]) -> Result<Ledger> {
     let ledger = Ledger::throwaway()?;
     for path in paths {
-        app.scan(&ledger, Found::at(path.as_ref())?)?;
+        let found = Found::at(path.as_ref())?;
+        let has_transcripts = !found.sources.is_empty();
+        app.scan(&ledger, found)?;
+        if !has_transcripts {
+            super::import::read_exports(&ledger, path.as_ref())?;
+        }
     }
     Ok(ledger)
 }

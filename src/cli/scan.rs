@@ -31,7 +31,8 @@ pub struct Args {
 }
 
 pub fn run(app: &App, args: Args, out: &mut dyn Write) -> Result<Exit> {
-    let ledger = if args.from.is_empty() { app.ledger()? } else { Ledger::throwaway()? };
+    let is_kept = args.from.is_empty();
+    let ledger = if is_kept { app.ledger()? } else { Ledger::throwaway()? };
     let paths = [args.paths, args.from].concat();
     let mut found = if paths.is_empty() { Found::in_home(&app.env) } else { Found::default() };
     for path in &paths {
@@ -55,6 +56,9 @@ pub fn run(app: &App, args: Args, out: &mut dyn Write) -> Result<Exit> {
             counted(sum(|stats| stats.files_found), "file"),
             grouped(sum(|stats| stats.skipped_lines)),
         )?;
+    }
+    if is_kept {
+        super::export::refresh_folder(app, &ledger)?;
     }
     Ok(Exit::Done)
 }

@@ -6,6 +6,7 @@ mod open;
 mod receipts;
 mod run_row;
 mod runs;
+mod sharing;
 mod sources;
 
 use anyhow::Result;
@@ -17,6 +18,7 @@ pub use open::{NeedsMigration, advice, create_private_folder, private_file};
 pub use receipts::EndingMark;
 pub use run_row::{RunState, StoredRun};
 pub use runs::Order;
+pub use sharing::Serial;
 pub use sources::{Cursor, SourceCounts};
 
 use crate::model::{Key, Time};
@@ -70,4 +72,4 @@ macro_rules! stored_as_integer {
     )*};
 }
 
-stored_as_integer!(Key, Time);
+stored_as_integer!(Key, Serial, Time);

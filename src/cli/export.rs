@@ -1,0 +1,57 @@
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+
+use super::app::{say, warn};
+use super::reading::{FilterArgs, SourceArgs};
+use super::{App, Exit};
+use crate::ledger::Ledger;
+use crate::render::human::counted;
+use crate::team;
+
+/// Write runs as CSV, for a spreadsheet or for `import`
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  cmdmeter export -o mine.csv               Every run, with a row for each model, skill and agent
+  cmdmeter export --since 30d -o last.csv   The last 30 days
+
+To keep a shared folder up to date unasked, set export_dir in config.toml.")]
+pub struct Args {
+    /// Write this file, whole or not at all [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    filters: FilterArgs,
+    #[command(flatten)]
+    source: SourceArgs,
+}
+
+pub fn run(app: &App, args: Args, out: &mut dyn Write) -> Result<Exit> {
+    let ledger = args.source.open(app)?;
+    app.note_owner(&ledger)?;
+    let query = args.filters.query(app, &ledger)?;
+    let written = match args.output.filter(|path| path.as_os_str() != "-") {
+        Some(path) => {
+            let written = team::replace_file(&path, |file| team::export(&query, file))?;
+            say(format_args!("Wrote {} to {}.", counted(written.runs, "run"), path.display()));
+            written
+        }
+        None => team::export(&query, out)?,
+    };
+    if written.trimmed > 0 {
+        warn(format_args!(
+            "the filters left out part of {}; for whole runs, export without --command, --plugin and --model",
+            counted(written.trimmed, "run")
+        ));
+    }
+    Ok(Exit::Done)
+}
+
+/// Brings the user's files in `export_dir` up to date, if one is set.
+pub fn refresh_folder(app: &App, ledger: &Ledger) -> Result<()> {
+    let Some(folder) = &app.config.export_dir else { return Ok(()) };
+    app.note_owner(ledger)?;
+    team::refresh_export_dir(ledger, &app.paths, folder, &app.owner(ledger)?)
+        .context("export_dir is not up to date")
+}

@@ -1,0 +1,81 @@
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+use super::app::{say, warn};
+use super::{App, Exit};
+use crate::ledger::{self, Ledger};
+use crate::render::human::{counted, grouped, inert};
+use crate::team::{self, Tally};
+
+/// Merge exports into the ledger
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  cmdmeter import ann.csv bo.csv       Repeats, overlaps and stale files change nothing
+  cmdmeter import /mnt/team            Every export in a folder
+  cmdmeter report --from /mnt/team     Read them, and leave the ledger alone")]
+pub struct Args {
+    /// Files written by `cmdmeter export`, or folders of them
+    #[arg(required = true, value_name = "FILE|DIR")]
+    paths: Vec<PathBuf>,
+}
+
+pub fn run(app: &App, args: Args, out: &mut dyn Write) -> Result<Exit> {
+    let mut files = Vec::new();
+    for path in &args.paths {
+        let there = team::exports_at(path)?;
+        if there.is_empty() {
+            warn(format_args!("no CSV files in {}", path.display()));
+        }
+        files.extend(there.into_iter().map(|file| (file, path)));
+    }
+    let ledger = app.ledger()?;
+    let (mut total, mut imported, mut refused) = (Tally::default(), 0, 0);
+    for (file, named) in files {
+        match import_file(&ledger, &file, named) {
+            Ok(None) => {}
+            Ok(Some(tally)) => {
+                total += tally;
+                imported += 1;
+            }
+            // One member's damaged file must not hold up the others'; a failing ledger must.
+            Err(error) if ledger::advice(&error).is_none() => {
+                say(format_args!("error: {error:#}"));
+                refused += 1;
+            }
+            Err(error) => return Err(error),
+        }
+    }
+    if imported > 0 || refused == 0 {
+        let [added, updated, known] =
+            [counted(total.added, "run"), grouped(total.updated), grouped(total.known)];
+        writeln!(
+            out,
+            "Read {}: {added} added, {updated} updated, {known} already known.",
+            counted(imported, "file")
+        )?;
+        for (user, days) in team::stale_users(&ledger)? {
+            writeln!(out, "The latest export from {} is over a week old ({days} days).", inert(&user))?;
+        }
+    }
+    Ok(if refused == 0 { Exit::Done } else { Exit::Failed })
+}
+
+/// Reads the exports that `--from` points at. A report without one of them would mislead, so any
+/// refusal is an error.
+pub fn read_exports(ledger: &Ledger, path: &Path) -> Result<()> {
+    team::exports_at(path)?.iter().try_for_each(|file| import_file(ledger, file, path).map(drop))
+}
+
+/// A file that is no export is passed over, unless the user named it rather than its folder.
+fn import_file(ledger: &Ledger, file: &Path, named: &Path) -> Result<Option<Tally>> {
+    let tally =
+        team::import(ledger, file).with_context(|| format!("{} was refused whole", file.display()))?;
+    if tally.is_none() {
+        let problem = format!("{} has no header row of `cmdmeter export`", file.display());
+        ensure!(file != named, "{problem}; if it is a workbook, save it as CSV first");
+        warn(format_args!("{problem}, and was passed over"));
+    }
+    Ok(tally)
+}

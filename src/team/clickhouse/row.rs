@@ -1,0 +1,77 @@
+//! A run as a row of `cmdmeter_runs`. An unknown name is empty, and an unknown number is null.
+
+use serde_json::{Map, Value};
+
+use crate::ledger::{RunState, Serial, StoredRun};
+use crate::model::{Name, Outcome, Run, Slice};
+
+pub fn of(stored: &StoredRun, owner: &Name, ledger: &str, serial: Serial) -> Map<String, Value> {
+    let run = &stored.run;
+    let mut row = Map::new();
+    let mut set = |(column, value): (&str, Value)| drop(row.insert(column.to_owned(), value));
+    set(("run_id", run.id.to_string().into()));
+    set(("version", stored.changed.0.into()));
+    set(("ledger", ledger.into()));
+    set(("serial", serial.0.into()));
+    // With no slices the run leaves the view, and its names go when ClickHouse next merges.
+    if stored.state != RunState::Live {
+        return row;
+    }
+    run_columns(run, owner).into_iter().for_each(set);
+    let nothing = [Slice::default()];
+    for slice in if run.slices.is_empty() { &nothing[..] } else { &run.slices } {
+        for (column, value) in slice_columns(run, slice) {
+            if let Value::Array(values) = row.entry(column).or_insert_with(|| Value::Array(Vec::new())) {
+                values.push(value);
+            }
+        }
+    }
+    row
+}
+
+fn text(name: Option<&Name>) -> Value {
+    name.map_or("", Name::as_str).into()
+}
+
+fn run_columns(run: &Run, owner: &Name) -> [(&'static str, Value); 11] {
+    [
+        ("started_at", run.started.utc().timestamp().into()),
+        ("client", run.client.as_str().into()),
+        ("session", run.session.as_str().into()),
+        ("kind", run.kind.as_str().into()),
+        ("skills", run.skills.iter().map(|skill| skill.name.as_str()).collect()),
+        ("follows", run.follows.map(|id| id.to_string()).unwrap_or_default().into()),
+        ("duration_ms", run.duration_ms.into()),
+        ("outcome", run.outcome.map_or("", Outcome::as_str).into()),
+        ("project", text(run.project.as_ref())),
+        ("branch", text(run.branch.as_ref())),
+        ("user", text(run.user.as_ref().or(Some(owner)))),
+    ]
+}
+
+fn slice_columns(run: &Run, slice: &Slice) -> [(&'static str, Value); 18] {
+    let (owner, trigger) = run.owner(slice).unzip();
+    let usage = &slice.usage;
+    let prompt = |count: u64| usage.knows_prompt().then_some(count).into();
+    let output = |count: u64| usage.knows_output().then_some(count).into();
+    [
+        ("slice_command", text(owner.map(|owner| &owner.name))),
+        ("slice_trigger", trigger.map_or("", |trigger| trigger.as_str()).into()),
+        ("slice_plugin", text(owner.and_then(|owner| owner.plugin.as_ref()))),
+        ("slice_plugin_version", text(owner.and_then(|owner| owner.version.as_ref()))),
+        ("slice_revision", text(owner.and_then(|owner| owner.revision.as_ref()))),
+        ("slice_model", slice.model.as_str().into()),
+        ("slice_skill", text(slice.skill.as_ref())),
+        ("slice_agent", text(slice.agent.as_ref())),
+        ("slice_calls", usage.calls.into()),
+        ("slice_subagent_calls", usage.subagent_calls.into()),
+        ("slice_input", prompt(usage.tokens.input)),
+        ("slice_cache_read", prompt(usage.tokens.cache_read)),
+        ("slice_cache_write", prompt(usage.tokens.cache_write)),
+        ("slice_output", output(usage.tokens.output)),
+        ("slice_reasoning", output(usage.tokens.reasoning)),
+        ("slice_cost_nanos", usage.cost.map(|cost| cost.0).into()),
+        ("slice_unpriced_calls", usage.unpriced_calls.into()),
+        ("slice_basis", usage.basis.as_str().into()),
+    ]
+}

@@ -1,0 +1,140 @@
+//! ClickHouse's HTTP interface. No message from here holds a credential.
+
+use std::fmt;
+use std::io::Read;
+use std::time::Duration;
+
+use anyhow::{Context, Error, Result, anyhow, bail, ensure};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use percent_encoding::percent_decode_str;
+use ureq::Agent;
+use ureq::http::Uri;
+
+use crate::config::Env;
+
+const CONNECT_PATIENCE: Duration = Duration::from_secs(10);
+const REQUEST_PATIENCE: Duration = Duration::from_secs(120);
+const MAX_ANSWER_BYTES: u64 = 64 << 10;
+const QUOTED_CHARACTERS: usize = 400;
+
+pub struct Server {
+    agent: Agent,
+    /// Scheme, host and port: all of the URL that is ever shown.
+    origin: String,
+    /// Without credentials.
+    url: String,
+    user: Option<String>,
+    password: Option<String>,
+}
+
+impl fmt::Display for Server {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.origin)
+    }
+}
+
+impl Server {
+    /// Credentials are taken from the environment, else from the URL.
+    pub fn new(url: &str, env: &Env) -> Result<Self> {
+        let uri = url.trim().parse::<Uri>().ok();
+        let parts = uri.as_ref().and_then(|uri| Some((uri, uri.scheme_str()?, uri.authority()?.as_str())));
+        let (uri, scheme, authority) = parts
+            .filter(|(_, scheme, _)| matches!(*scheme, "http" | "https"))
+            .context("expected a URL such as https://clickhouse.example.com:8443/?database=costs")?;
+        // After a `/` or `?` in a password, its first half would be taken for the host.
+        ensure!(
+            authority.matches('@').count() == url.matches('@').count(),
+            "the URL has an @ after its host; give credentials in CLICKHOUSE_USER and CLICKHOUSE_PASSWORD"
+        );
+        let (login, host) = authority.rsplit_once('@').unwrap_or(("", authority));
+        let (mut user, mut password) = login.split_once(':').unwrap_or((login, ""));
+        let mut settings = Vec::new();
+        for setting in uri.query().unwrap_or_default().split_terminator('&') {
+            match setting.split_once('=') {
+                Some(("user", value)) => user = value,
+                Some(("password", value)) => password = value,
+                _ => settings.push(setting),
+            }
+        }
+        let credential = |variable, in_url: &str| match env.var(variable) {
+            Some(value) => Some(value.to_string_lossy().into_owned()),
+            None => (!in_url.is_empty()).then(|| percent_decode_str(in_url).decode_utf8_lossy().into_owned()),
+        };
+        let origin = format!("{scheme}://{host}");
+        let agent = Agent::config_builder()
+            .http_status_as_error(false)
+            .max_redirects(0)
+            .timeout_connect(Some(CONNECT_PATIENCE))
+            .timeout_global(Some(REQUEST_PATIENCE));
+        Ok(Self {
+            agent: agent.build().new_agent(),
+            url: format!("{origin}{}?{}", uri.path(), settings.join("&")).trim_end_matches('?').to_owned(),
+            origin,
+            user: credential("CLICKHOUSE_USER", user),
+            password: credential("CLICKHOUSE_PASSWORD", password),
+        })
+    }
+
+    /// Tells this server and database from others.
+    pub(super) fn address(&self) -> &[u8] {
+        self.url.as_bytes()
+    }
+
+    /// Runs a statement that has no result.
+    pub(super) fn run(&self, statement: &[u8]) -> Result<()> {
+        let answer = self.post(statement)?;
+        // An error that comes up after the status was sent is in the body.
+        if answer.is_empty() { Ok(()) } else { Err(self.unexpected(&answer)) }
+    }
+
+    /// Runs a query whose result is one number, or no row.
+    pub(super) fn ask(&self, query: &str) -> Result<Option<i64>> {
+        let answer = self.post(format!("{query} FORMAT TabSeparated").as_bytes())?;
+        (!answer.is_empty()).then(|| answer.parse().map_err(|_| self.unexpected(&answer))).transpose()
+    }
+
+    fn post(&self, body: &[u8]) -> Result<String> {
+        let mut request = self.agent.post(&self.url);
+        if self.user.is_some() || self.password.is_some() {
+            request = request.header("Authorization", format!("Basic {}", self.login()));
+        }
+        let response = request.send(body).map_err(broken)?;
+        let status = response.status();
+        let mut answer = Vec::new();
+        let read = response.into_body().into_reader().take(MAX_ANSWER_BYTES).read_to_end(&mut answer);
+        let answer = String::from_utf8_lossy(&answer);
+        if !status.is_success() {
+            let hint = if matches!(status.as_u16(), 401 | 403) {
+                " (check CLICKHOUSE_USER and CLICKHOUSE_PASSWORD)"
+            } else {
+                ""
+            };
+            bail!("the server answered {status}{hint}: {}", self.quoted(&answer));
+        }
+        read.map_err(broken)?;
+        Ok(answer.trim().to_owned())
+    }
+
+    fn login(&self) -> String {
+        let (user, password) =
+            (self.user.as_deref().unwrap_or("default"), self.password.as_deref().unwrap_or(""));
+        BASE64_STANDARD.encode(format!("{user}:{password}"))
+    }
+
+    fn unexpected(&self, answer: &str) -> Error {
+        anyhow!("the answer is not what ClickHouse gives on success: {}", self.quoted(answer))
+    }
+
+    /// The start of an answer, on one line. Servers and proxies repeat credentials in their errors.
+    fn quoted(&self, answer: &str) -> String {
+        let secrets = [Some(self.login()), self.password.clone(), self.user.clone()];
+        let answer =
+            secrets.iter().flatten().fold(answer.to_owned(), |text, secret| text.replace(secret, "***"));
+        answer.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(QUOTED_CHARACTERS).collect()
+    }
+}
+
+/// Keeps only the cause's text: a broken pipe here must not pass for a closed standard output.
+fn broken(cause: impl fmt::Display) -> Error {
+    anyhow!("the connection failed ({cause})")
+}

@@ -1,0 +1,12 @@
+//! Runs leaving and entering a ledger: CSV exports, a shared folder of them, and ClickHouse.
+
+mod clickhouse;
+mod export;
+mod folder;
+mod format;
+mod import;
+
+pub use clickhouse::{Server, push};
+pub use export::{export, replace_file};
+pub use folder::refresh_export_dir;
+pub use import::{Tally, exports_at, import, stale_users};
