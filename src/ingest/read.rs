@@ -58,7 +58,7 @@ pub fn read<'a>(
             Form::Rows => pass.rows(cursor),
         };
         if result.is_ok() || pass.work.lines > 0 {
-            pass.cursor.finished = result.is_ok() && !pass.stopped;
+            pass.cursor.finished |= result.is_ok() && !pass.stopped;
             pass.flush();
         }
         result
@@ -141,6 +141,8 @@ impl<'a, 'b> Pass<'a, 'b> {
         let mut content = zstd::Decoder::new(File::open(&self.source.path)?)?.take(limit);
         self.stream(&mut content)?;
         if content.limit() == 0 {
+            // Finished, or every scan would expand it again.
+            self.cursor.finished = true;
             bail!("it expands more than any transcript does; stopped after {} MB", limit >> 20);
         }
         Ok(())

@@ -13,3 +13,14 @@ mod prices;
 mod config;
 
 mod demo;
+mod bad_input;
+
+mod corpus;
+
+mod ingest;
+
+mod laws;
+
+mod ledger;
+
+mod sample;
