@@ -1,6 +1,8 @@
 //! The inside of the `cmdmeter` and `cmdmeter-hook` programs. It has no public interface but theirs.
 
 mod attribute;
+#[doc(hidden)]
+pub mod bench;
 mod cli;
 mod clients;
 mod config;

@@ -156,6 +156,10 @@ impl Gathering {
         for used in command.iter_mut().chain(&mut skills) {
             if let Some(note) = self.notes.iter().find(|note| note.name == used.name) {
                 used.fill_from(note);
+                // Claude Code calls whatever precedes a colon a plugin, even a folder of commands.
+                if used.is_loose() {
+                    used.plugin = None;
+                }
             }
         }
         let has_calls = self.draft.entries.iter().any(|entry| !entry.forgotten);

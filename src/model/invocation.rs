@@ -29,6 +29,11 @@ impl Invocation {
         Self { source: Some(Name::new_static(Self::BUILT_IN)), ..Self::named(name) }
     }
 
+    /// Whether it is known to come from a personal or project folder, and so from no plugin.
+    pub fn is_loose(&self) -> bool {
+        matches!(self.source.as_deref(), Some(Self::PERSONAL | Self::PROJECT))
+    }
+
     /// Merges another sighting, in any order. The longer name wins: it has the plugin's prefix.
     pub fn merge(&mut self, other: Self) {
         if (other.name.len(), &other.name) > (self.name.len(), &self.name) {

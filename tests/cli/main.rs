@@ -12,8 +12,8 @@ mod prices;
 
 mod config;
 
-mod demo;
 mod bad_input;
+mod demo;
 
 mod corpus;
 
@@ -24,3 +24,5 @@ mod laws;
 mod ledger;
 
 mod sample;
+
+mod fast_path;
