@@ -73,7 +73,7 @@ fn thread_of(graph: &mut Graph, key: Key, above: Option<(Key, Thread)>) -> Resul
     let mut thread = Thread::default();
     if let Some((parent, inherited)) = above.filter(|_| matches!(origin, Origin::Task | Origin::LogRow)) {
         let mut loaded = graph.get(parent)?.turn.skills.iter().rev();
-        let last = loaded.find(|used| !used.forked && Some(used.time) <= began);
+        let last = loaded.find(|used| Some(used.time) <= began);
         thread = Thread { skill: last.map(|used| used.skill.name.clone()).or(inherited.skill), ..inherited };
     }
     if origin == Origin::Task || (origin == Origin::LogRow && thread.agent.is_none() && kind.is_some()) {

@@ -57,7 +57,7 @@ pub fn read<'a>(
             Form::Document => pass.document(),
             Form::Rows => pass.rows(cursor),
         };
-        if result.is_ok() || pass.work.lines > 0 {
+        if result.is_ok() || pass.work.lines > 0 || pass.cursor.finished {
             pass.cursor.finished |= result.is_ok() && !pass.stopped;
             pass.flush();
         }

@@ -66,14 +66,11 @@ pub struct SkillUse {
     pub key: Key,
     pub time: Time,
     pub skill: Invocation,
-    /// It runs in a thread of its own, so the turn's later subagents do not inherit it.
-    pub forked: bool,
 }
 
 impl SkillUse {
     pub fn merge(&mut self, other: Self) {
         self.time = self.time.min(other.time);
-        self.forked |= other.forked;
         self.skill.merge(other.skill);
     }
 }

@@ -23,7 +23,7 @@ fn connect(machine: &Machine) -> Connection {
 fn assert_refused_and_untouched(machine: &Machine, words: &[&str]) {
     let before = fs::read(machine.state().join("ledger.db")).unwrap();
     machine.append(TRANSCRIPT, builds(3..4));
-    for command in ["scan", "report"] {
+    for command in ["scan", "runs"] {
         let done = machine.run(&[command]);
         assert!(done.code == 2 && words.iter().all(|word| done.stderr.contains(word)), "{done:?}");
     }

@@ -40,8 +40,7 @@ pub enum Role {
 
 /// Reports what is known of a command or skill of `turn`.
 pub fn report(turn: Key, role: Role, time: Time, skill: Invocation, facts: &mut Facts) {
-    let used =
-        |key, skill| Turn { skills: vec![SkillUse { key, time, skill, forked: false }], ..Turn::default() };
+    let used = |key, skill| Turn { skills: vec![SkillUse { key, time, skill }], ..Turn::default() };
     let sighting = match role {
         Role::Command => Turn { command: Some(skill), ..Turn::default() },
         Role::Skill(key) => used(key, skill),

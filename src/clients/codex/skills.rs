@@ -101,7 +101,7 @@ impl Skills {
         self.current = (self.command_path != Some(path)).then(|| skill.name.clone());
         if self.current.is_some() {
             let key = Key::of(&skill.name).and_number(time.0);
-            found.skills.push(SkillUse { key, time, skill, forked: false });
+            found.skills.push(SkillUse { key, time, skill });
         }
     }
 

@@ -75,7 +75,7 @@ impl Thread {
         let key = Key::of("copilot skill").and(bare_name(&skill.name)).and_number(self.replies.into());
         self.skill = Some(skill.name.clone());
         let command = is_command.then(|| skill.clone());
-        let skills = vec![SkillUse { key, time, skill, forked: false }];
+        let skills = vec![SkillUse { key, time, skill }];
         self.tell(Turn { command, skills, ..Turn::default() }, facts);
     }
 }
