@@ -6,6 +6,7 @@ pub mod bench;
 mod cli;
 mod clients;
 mod config;
+mod files;
 mod hook;
 mod ingest;
 mod jsonl;
@@ -14,6 +15,7 @@ mod model;
 mod pricing;
 mod render;
 mod report;
+mod setup;
 mod team;
 
 pub use cli::main as run_cli;

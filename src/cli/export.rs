@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 use super::app::{say, warn};
 use super::reading::{FilterArgs, SourceArgs};
 use super::{App, Exit};
+use crate::files;
 use crate::ledger::Ledger;
 use crate::render::human::counted;
 use crate::team;
@@ -33,7 +34,7 @@ pub fn run(app: &App, args: Args, out: &mut dyn Write) -> Result<Exit> {
     let query = args.filters.query(app, &ledger)?;
     let written = match args.output.filter(|path| path.as_os_str() != "-") {
         Some(path) => {
-            let written = team::replace_file(&path, |file| team::export(&query, file))?;
+            let written = files::replace_file(&path, |file| team::export(&query, file))?;
             say(format_args!("Wrote {} to {}.", counted(written.runs, "run"), path.display()));
             written
         }

@@ -4,8 +4,11 @@ mod app;
 mod reading;
 
 mod catch_up;
+mod completions;
+mod doctor;
 mod export;
 mod import;
+mod install;
 mod prices;
 mod push;
 mod runs;
@@ -38,6 +41,10 @@ enum Command {
 
     Scan(scan::Args),
 
+    Install(install::InstallArgs),
+    Uninstall(install::UninstallArgs),
+    Doctor(doctor::Args),
+    Completions(completions::Args),
     #[command(name = crate::hook::detach::SUBCOMMAND, hide = true)]
     CatchUp(catch_up::Args),
     Prices(prices::Args),
@@ -78,6 +85,10 @@ fn run(command: Command, out: &mut dyn Write) -> Result<Exit> {
 
         Command::Scan(args) => scan::run(&App::load()?, args, out),
 
+        Command::Install(args) => install::install(&args, out),
+        Command::Uninstall(args) => install::uninstall(&args, out),
+        Command::Doctor(args) => doctor::run(&args, out),
+        Command::Completions(args) => completions::run(&args, out),
         Command::CatchUp(args) => catch_up::run(args),
         Command::Prices(args) => prices::run(&App::load()?, args, out),
     }

@@ -58,10 +58,8 @@ fn list(app: &App, args: &Args, out: &mut dyn Write) -> Result<()> {
     let mut unpriced = BTreeMap::<Name, Usage>::new();
     query.each(Order::Any, |run| {
         for slice in &run.slices {
-            let usage = &slice.usage;
-            let lacks_cost = usage.unpriced_calls > 0 || (usage.cost.is_none() && !usage.tokens.is_zero());
-            if lacks_cost && prices.rates(&slice.model, run.started).is_none() {
-                *unpriced.entry(slice.model.clone()).or_default() += usage;
+            if prices.is_missing_for(slice, run.started) {
+                *unpriced.entry(slice.model.clone()).or_default() += &slice.usage;
             }
         }
         Ok(())

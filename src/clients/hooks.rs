@@ -96,6 +96,11 @@ pub trait Settings {
     /// The handler that runs `program` for an event.
     fn handler(&self, program: &str, event: &str) -> Value;
 
+    /// What the user must do whenever a handler has changed.
+    fn step_after_change(&self) -> Option<&'static str> {
+        None
+    }
+
     /// What keeps installed hooks from running, if anything.
     fn obstacle(&self, _env: &Env, _hooks: &Placement) -> Option<Obstacle> {
         None

@@ -54,6 +54,11 @@ impl Summary {
         }
     }
 
+    /// The files and folders that could not be read, each named.
+    pub fn problems(&self) -> &[String] {
+        &self.problems
+    }
+
     pub fn has_read(&self) -> bool {
         self.clients.values().any(|stats| stats.lines > 0)
     }

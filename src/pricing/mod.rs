@@ -20,7 +20,7 @@ pub use patch::Patch;
 pub use rates::{ByKind, Factor, KIND_NAMES, Rates};
 pub use table::CHECKED;
 
-use crate::model::{Call, Key, Money, Name, Time, Tokens};
+use crate::model::{Call, Key, Money, Name, Slice, Time, Tokens};
 
 /// Raise this when the same table would price a call differently, so that ledgers are repriced.
 const RULES_VERSION: i64 = 1;
@@ -91,6 +91,12 @@ impl Prices {
         }
         let mut resolved = self.resolved.write().unwrap_or_else(PoisonError::into_inner);
         at_time(resolved.entry(Name::new(model)).or_insert_with(|| self.periods(model)))
+    }
+
+    /// Whether a slice lacks some of its cost for want of its model's price.
+    pub fn is_missing_for(&self, Slice { model, usage, .. }: &Slice, time: Time) -> bool {
+        let lacks_cost = usage.unpriced_calls > 0 || (usage.cost.is_none() && !usage.tokens.is_zero());
+        lacks_cost && self.rates(model, time).is_none()
     }
 
     /// A model's history, oldest first; empty if it has no price.

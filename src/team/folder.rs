@@ -7,8 +7,8 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use super::format::Writer;
-use super::replace_file;
 use crate::config::Paths;
+use crate::files::replace_file;
 use crate::ledger::{Ledger, Order, RunState, private_file};
 use crate::model::{Name, Time};
 

@@ -7,6 +7,6 @@ mod format;
 mod import;
 
 pub use clickhouse::{Server, push};
-pub use export::{export, replace_file};
+pub use export::export;
 pub use folder::refresh_export_dir;
 pub use import::{Tally, exports_at, import, stale_users};

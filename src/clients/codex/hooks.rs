@@ -16,6 +16,7 @@ use crate::clients::hooks::{
 use crate::config::Env;
 use crate::model::Time;
 
+const HOW_TO_TRUST: &str = "Start `codex` and trust the hooks when it asks, or type /hooks there.";
 const DAY_MS: i64 = 24 * 60 * 60 * 1000;
 /// How many of the newest rollouts are looked into for a session's children.
 const MAX_CANDIDATES: usize = 64;
@@ -110,6 +111,10 @@ impl Settings for Codex {
         })
     }
 
+    fn step_after_change(&self) -> Option<&'static str> {
+        Some(HOW_TO_TRUST)
+    }
+
     /// Trust is kept under `<source>:<event in snake case>:<group>:<index>`.
     fn obstacle(&self, env: &Env, hooks: &Placement) -> Option<Obstacle> {
         let text = fs::read_to_string(self.folder(env).join("config.toml")).unwrap_or_default();
@@ -135,9 +140,6 @@ impl Settings for Codex {
                 self.events().iter().all(|event| is_trusted(&is_plugin, event, [0, 0]))
             }
         };
-        (!all_trusted).then_some(Obstacle {
-            what: "trust is pending",
-            remedy: "Start `codex` and trust the hooks when it asks, or type /hooks there.",
-        })
+        (!all_trusted).then_some(Obstacle { what: "trust is pending", remedy: HOW_TO_TRUST })
     }
 }

@@ -1,0 +1,35 @@
+//! Replacing a file in one step.
+
+use std::fs;
+use std::io::{BufWriter, Write};
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+/// Writes a file that others may read, so that they see all of the old one or all of the new.
+pub fn replace_file<T>(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
+    let replace = || {
+        let old = fs::metadata(path).ok();
+        if old.as_ref().is_some_and(|old| !old.is_file()) {
+            // A device or a pipe, such as /dev/stdout, can only be written to.
+            let mut out = BufWriter::new(fs::File::create(path)?);
+            return write(&mut out).and_then(|result| Ok(out.flush().map(|()| result)?));
+        }
+        let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+        let folder = path.parent().context("it has no folder")?;
+        // Created like any file, so the umask decides who may read it.
+        let mut file = tempfile::Builder::new()
+            .prefix(".cmdmeter-")
+            .make_in(folder, |path| fs::File::create_new(path))?;
+        if let Some(old) = old {
+            // Network drives often have no modes to set.
+            let _ = file.as_file().set_permissions(old.permissions());
+        }
+        let mut out = BufWriter::with_capacity(64 << 10, file.as_file_mut());
+        let result = write(&mut out)?;
+        out.into_inner().map_err(|failed| failed.into_error())?.sync_all()?;
+        file.persist(&path).map_err(|failed| failed.error)?;
+        anyhow::Ok(result)
+    };
+    replace().with_context(|| format!("cannot write {}", path.display()))
+}
