@@ -17,6 +17,7 @@ use anyhow::Result;
 
 pub use fold::PricedCall;
 pub use forget::forget;
+pub use settle::apportion;
 
 use crate::config::Config;
 use crate::ledger::Ledger;

@@ -10,6 +10,8 @@ pub enum Order {
     /// The fastest.
     Any,
     OldestFirst,
+    /// Each command with its follow-ups right after it.
+    WithFollowUps,
 }
 
 impl Ledger {
@@ -29,6 +31,10 @@ impl Ledger {
             Order::Any => "SELECT * FROM run_rows WHERE started >= ? AND started < ?",
             Order::OldestFirst => {
                 "SELECT * FROM run_rows WHERE started >= ? AND started < ? ORDER BY started, key"
+            }
+            Order::WithFollowUps => {
+                "SELECT * FROM run_rows WHERE started >= ? AND started < ?
+                 ORDER BY coalesce(follows, key), follows"
             }
         };
         self.stream(sql, [from, until], |run| each(run).map(|()| true))

@@ -106,6 +106,13 @@ impl AddAssign<&Usage> for Usage {
     }
 }
 
+impl Slice {
+    /// Whether its tokens are known and its model has no price.
+    pub fn is_unpriced(&self) -> bool {
+        self.usage.cost.is_none() && !self.usage.tokens.is_zero()
+    }
+}
+
 impl Run {
     pub fn usage(&self) -> Usage {
         let mut sum = Usage::default();
