@@ -1,18 +1,23 @@
 //! The `cmdmeter` command line: one file per subcommand.
 
 mod app;
+mod nothing;
 mod reading;
 
 mod catch_up;
+mod compare;
 mod completions;
 mod doctor;
 mod export;
+mod forget;
 mod import;
 mod install;
 mod prices;
 mod push;
+mod report;
 mod runs;
 mod scan;
+mod show;
 
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
@@ -23,17 +28,35 @@ use clap::{Parser, Subcommand};
 use crate::ledger;
 use app::{App, say};
 
+const EXAMPLES: &str = "Examples:
+  cmdmeter                          What each command and skill has cost
+  cmdmeter install                  See each command's cost as it ends
+  cmdmeter --by project --since 7d  Where the last week's money went
+  cmdmeter show last                Why the last run cost what it did
+  cmdmeter compare modernize:build  Whether the new version is dearer
+  cmdmeter audit                    What is installed and never ran
+  cmdmeter dashboard -o costs.html  All of it on one page
+
+With no command, cmdmeter is `cmdmeter report`.
+Exit codes: 0 done, 1 a check found something, 2 an error.";
+
 /// What each command, skill and plugin of your AI coding client costs, run by run
 #[derive(Parser)]
-#[command(name = "cmdmeter", version)]
+#[command(name = "cmdmeter", version, args_conflicts_with_subcommands = true, after_help = EXAMPLES)]
 struct Cli {
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
+    #[command(flatten)]
+    report: report::Args,
 }
 
 #[derive(Subcommand)]
 enum Command {
+    Report(report::Args),
     Runs(runs::Args),
+    Show(show::Args),
+    Compare(compare::Args),
+    Forget(forget::Args),
 
     Export(export::Args),
     Import(import::Args),
@@ -63,7 +86,8 @@ enum Exit {
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
     let mut out = BufWriter::new(io::stdout().lock());
-    let result = run(cli.command, &mut out).and_then(|exit| Ok(out.flush().map(|()| exit)?));
+    let result = run(cli.command.unwrap_or(Command::Report(cli.report)), &mut out)
+        .and_then(|exit| Ok(out.flush().map(|()| exit)?));
     let exit = result.unwrap_or_else(|error| {
         if is_closed_pipe(&error) {
             return Exit::Done;
@@ -77,7 +101,11 @@ pub fn main() -> ExitCode {
 
 fn run(command: Command, out: &mut dyn Write) -> Result<Exit> {
     match command {
+        Command::Report(args) => report::run(&App::load()?, args, out),
         Command::Runs(args) => runs::run(&App::load()?, args, out),
+        Command::Show(args) => show::run(&App::load()?, args, out),
+        Command::Compare(args) => compare::run(&App::load()?, args, out),
+        Command::Forget(args) => forget::run(&App::load()?, args, out),
 
         Command::Export(args) => export::run(&App::load()?, args, out),
         Command::Import(args) => import::run(&App::load()?, args, out),

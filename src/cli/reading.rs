@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use chrono_tz::Tz;
 use clap::builder::PossibleValuesParser;
 
 use super::App;
@@ -14,7 +13,7 @@ use crate::ledger::Ledger;
 use crate::model::{Name, Time};
 use crate::pricing;
 use crate::render::Format;
-use crate::report::{Filter, Moment, Query};
+use crate::report::{Filter, Moment, Query, Zone};
 
 #[derive(clap::Args)]
 pub struct FormatArg {
@@ -72,8 +71,8 @@ pub struct FilterArgs {
     #[arg(long, value_name = "WHEN")]
     until: Option<Moment>,
     /// The zone in which days are formed, such as Europe/Berlin [default: this machine's]
-    #[arg(long, value_name = "ZONE", value_parser = zone_named)]
-    timezone: Option<Tz>,
+    #[arg(long, value_name = "ZONE")]
+    timezone: Option<Zone>,
     /// Runs in this client
     #[arg(long, value_delimiter = ',', value_parser = client_names())]
     client: Vec<String>,
@@ -98,19 +97,9 @@ pub fn client_names() -> PossibleValuesParser {
     PossibleValuesParser::new(clients::ALL.iter().map(|client| client.name()))
 }
 
-fn zone_named(name: &str) -> Result<Tz, &'static str> {
-    let zone = chrono_tz::TZ_VARIANTS.into_iter().find(|zone| zone.name().eq_ignore_ascii_case(name));
-    zone.ok_or("expected a zone such as Europe/Berlin or UTC")
-}
-
-fn local_zone() -> Tz {
-    let name = std::env::var("TZ").or_else(|_| iana_time_zone::get_timezone()).unwrap_or_default();
-    zone_named(name.trim_start_matches(':')).unwrap_or(Tz::UTC)
-}
-
 impl FilterArgs {
     pub fn filter(&self) -> Result<Filter> {
-        let zone = self.timezone.unwrap_or_else(local_zone);
+        let zone = self.timezone.unwrap_or_else(Zone::local);
         let since = self.since.map_or(Time::MIN, |since| since.as_start(zone));
         let until = self.until.map_or(Time::MAX, |until| until.as_end(zone));
         ensure!(since < until, "--since is later than --until");
@@ -128,6 +117,14 @@ impl FilterArgs {
     }
 
     pub fn query<'a>(&self, app: &'a App, ledger: &'a Ledger) -> Result<Query<'a>> {
-        Ok(Query { ledger, config: &app.config, filter: self.filter()?, owner: app.owner(ledger)? })
+        let mut filter = self.filter()?;
+        // Runs are shown under their aliases, so a former name must find them there.
+        for glob in &mut filter.commands {
+            let name = glob.to_string();
+            if !name.contains(['*', '?']) {
+                *glob = Glob::new(&app.config.alias(&name.into()));
+            }
+        }
+        Ok(Query { ledger, config: &app.config, filter, owner: app.owner(ledger)? })
     }
 }

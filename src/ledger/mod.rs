@@ -1,6 +1,7 @@
 //! The SQLite ledger: all SQL on our own database is in this folder.
 
 mod facts;
+mod lookup;
 mod meta;
 mod open;
 mod receipts;

@@ -18,6 +18,11 @@ impl Money {
     pub fn dollars(self) -> f64 {
         self.0 as f64 / Self::NANOS_PER_DOLLAR as f64
     }
+
+    /// `None` where the whole is nothing.
+    pub fn share_of(self, whole: Self) -> Option<f64> {
+        (whole > Self::ZERO).then(|| self.0 as f64 / whole.0 as f64)
+    }
 }
 
 impl Add for Money {

@@ -1,13 +1,23 @@
 //! Output: records for programs, tables for people.
 
+pub mod anatomy;
+pub mod comparison;
 pub mod human;
+mod layout;
+mod markdown;
+mod marks;
 mod prices;
 mod records;
+pub mod report;
+pub mod runs;
 mod table;
+mod text;
 
+pub use marks::Marks;
 pub use prices::PriceSheet;
-pub use records::{Field, Record, Records, run_record, usage_fields};
+pub use records::{Field, Record, Records, object, run_record, usage_fields, write_json};
 pub use table::{Column, Table};
+pub use text::{heading, note, paragraph};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
 pub enum Format {

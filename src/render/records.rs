@@ -3,9 +3,10 @@
 use std::io::Write;
 
 use anyhow::Result;
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::Format;
+use super::human::is_active;
 use crate::model::{Kind, Money, Name, Outcome, Run, Usage};
 
 pub type Field = (&'static str, Value);
@@ -34,13 +35,23 @@ impl<W: Write> Records<W> {
         Ok(Self { sink })
     }
 
+    /// Writes all the records; `sample` gives the names of their fields.
+    pub fn write_all(
+        out: W,
+        format: Format,
+        sample: &Record,
+        rows: impl IntoIterator<Item = Record>,
+    ) -> Result<()> {
+        let mut records = Self::new(out, format, sample.iter().map(|field| field.0))?;
+        rows.into_iter().try_for_each(|row| records.write(row))?;
+        records.finish()
+    }
+
     pub fn write(&mut self, record: Record) -> Result<()> {
         match &mut self.sink {
             Sink::Json { out, is_empty } => {
                 out.write_all(if std::mem::take(is_empty) { b"\n" } else { b",\n" })?;
-                let object: Map<_, _> =
-                    record.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
-                serde_json::to_writer(out, &object).map_err(std::io::Error::from)?;
+                out.write_all(inert_json(serde_json::to_string(&object(record))?).as_bytes())?;
             }
             Sink::Csv(csv) => csv.write_record(record.iter().map(|(_, value)| cell(value)))?,
         }
@@ -54,6 +65,27 @@ impl<W: Write> Records<W> {
         }
         Ok(())
     }
+}
+
+pub fn object(record: Record) -> Value {
+    record.into_iter().collect()
+}
+
+/// Writes one JSON document.
+pub fn write_json(out: &mut dyn Write, document: &Value) -> Result<()> {
+    Ok(writeln!(out, "{}", inert_json(serde_json::to_string_pretty(document)?))?)
+}
+
+/// JSON must escape only the first 32 control characters, but a terminal acts on the others too.
+fn inert_json(json: String) -> String {
+    let is_raw = |character| character != '\n' && is_active(character);
+    if !json.contains(is_raw) {
+        return json;
+    }
+    let escape = |character| format!("\\u{:04x}", u32::from(character));
+    json.chars()
+        .map(|character| if is_raw(character) { escape(character) } else { character.into() })
+        .collect()
 }
 
 fn cell(value: &Value) -> String {

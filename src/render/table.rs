@@ -2,23 +2,70 @@
 
 use std::io::{self, Write};
 
-use comfy_table::{CellAlignment, ContentArrangement, presets};
+use comfy_table::{Cell, CellAlignment, Color, presets};
+use console::{measure_text_width, style};
 
-use super::Format;
 use super::human::inert;
+use super::layout::{self, GAP, Need};
+use super::marks::UNPRICED;
+use super::{Format, markdown, text};
+
+/// Room for a date or a run's short id.
+const NARROWEST_TEXT: usize = 10;
+/// Longer text is wrapped rather than push out other columns, and a longer word is cut.
+const LONG_TEXT: usize = 32;
+const LONG_WORD: usize = 48;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Content {
+    Text,
+    Number,
+    Bar,
+}
 
 pub struct Column {
     title: String,
-    is_number: bool,
+    content: Content,
+    rank: u8,
 }
 
 impl Column {
     pub fn text(title: impl Into<String>) -> Self {
-        Self { title: title.into(), is_number: false }
+        Self { title: title.into(), content: Content::Text, rank: 0 }
     }
 
     pub fn number(title: impl Into<String>) -> Self {
-        Self { title: title.into(), is_number: true }
+        Self { content: Content::Number, ..Self::text(title) }
+    }
+
+    /// For cells made by [`super::human::bar`].
+    pub fn bar() -> Self {
+        Self { content: Content::Bar, ..Self::text("") }
+    }
+
+    /// Shown only where there is room, which goes to rank 1 first. Equal ranks come and go together.
+    #[must_use]
+    pub fn optional(self, rank: u8) -> Self {
+        Self { rank, ..self }
+    }
+
+    fn need<'a>(&self, cells: impl Iterator<Item = &'a String> + Clone) -> Need {
+        let title = measure_text_width(&self.title).max(1);
+        let full = cells.clone().map(|cell| measure_text_width(cell)).fold(title, usize::max);
+        if self.content != Content::Text {
+            return Need { full, claim: full, least: full, rank: self.rank };
+        }
+        let word = cells.flat_map(|cell| cell.split(' ')).map(measure_text_width).fold(title, usize::max);
+        let claim = full.min(word.clamp(LONG_TEXT, LONG_WORD));
+        Need { full, claim, least: full.min(NARROWEST_TEXT).max(title), rank: self.rank }
+    }
+
+    fn cell(&self, text: &str, width: usize) -> Cell {
+        match self.content {
+            Content::Text => Cell::new(layout::squeeze(text, width)),
+            Content::Number => Cell::new(text).set_alignment(CellAlignment::Right),
+            Content::Bar => Cell::new(text).fg(Color::DarkCyan),
+        }
     }
 }
 
@@ -26,29 +73,111 @@ impl Column {
 pub struct Table {
     columns: Vec<Column>,
     rows: Vec<Vec<String>>,
+    total: Option<Vec<String>>,
+    notes: Vec<String>,
 }
 
 impl Table {
     pub fn new(columns: impl IntoIterator<Item = Column>) -> Self {
-        Self { columns: columns.into_iter().collect(), rows: Vec::new() }
+        Self { columns: columns.into_iter().collect(), rows: Vec::new(), total: None, notes: Vec::new() }
     }
 
     pub fn row(&mut self, cells: impl IntoIterator<Item = String>) {
-        self.rows.push(cells.into_iter().collect());
+        self.rows.push(self.filled(cells));
+    }
+
+    /// The last row, set apart.
+    pub fn total(&mut self, cells: impl IntoIterator<Item = String>) {
+        self.total = Some(self.filled(cells));
+    }
+
+    /// Small print below the table.
+    pub fn notes(&mut self, notes: impl IntoIterator<Item = String>) {
+        self.notes.extend(notes);
     }
 
     pub fn write(&self, out: &mut dyn Write, format: Format) -> io::Result<()> {
-        let mut table = comfy_table::Table::new();
         if format == Format::Markdown {
-            table.load_style(presets::ASCII_MARKDOWN);
+            self.write_markdown(out)?
         } else {
-            table.load_style(presets::NOTHING).set_content_arrangement(ContentArrangement::Dynamic);
+            self.write_aligned(out)?
         }
-        table.set_header(self.columns.iter().map(|column| &column.title));
-        table.add_rows(self.rows.iter().map(|row| row.iter().map(|cell| inert(cell)).collect::<Vec<_>>()));
-        for (shown, _) in table.column_iter_mut().zip(&self.columns).filter(|(_, column)| column.is_number) {
-            shown.set_cell_alignment(CellAlignment::Right);
+        if !self.notes.is_empty() {
+            writeln!(out)?;
         }
-        writeln!(out, "{}", table.trim_fmt())
+        self.notes.iter().try_for_each(|note| text::note(out, format, note))
+    }
+
+    fn filled(&self, cells: impl IntoIterator<Item = String>) -> Vec<String> {
+        let mut cells: Vec<String> = cells.into_iter().map(|cell| inert(&cell).into_owned()).collect();
+        cells.resize(self.columns.len(), String::new());
+        cells
+    }
+
+    fn write_aligned(&self, out: &mut dyn Write) -> io::Result<()> {
+        let titles = self.filled(self.columns.iter().map(|column| column.title.clone()));
+        let mut rows: Vec<Vec<String>> =
+            [&titles].into_iter().chain(&self.rows).chain(&self.total).cloned().collect();
+        for at in (0..self.columns.len()).filter(|&at| self.columns[at].content == Content::Number) {
+            hang_marks(&mut rows, at);
+        }
+        let columns = self.columns.iter().enumerate();
+        let needs: Vec<Need> =
+            columns.map(|(at, column)| column.need(rows.iter().map(|row| &row[at]))).collect();
+        let widths = layout::fit(&needs, text::width());
+
+        let mut table = comfy_table::Table::new();
+        table.load_style(presets::NOTHING).force_no_tty();
+        if console::colors_enabled() {
+            table.enforce_styling().style_text_only();
+        }
+        for row in &rows {
+            let shown = self.columns.iter().zip(row).zip(&widths).filter(|(_, width)| **width > 0);
+            table.add_row(shown.map(|((column, text), &width)| column.cell(text, width)));
+        }
+        for column in table.column_iter_mut() {
+            column.set_padding((0, GAP as u16));
+        }
+        let span: usize =
+            table.column_max_content_widths().iter().map(|&width| usize::from(width) + GAP).sum();
+        let rule = style("─".repeat(span.saturating_sub(GAP))).dim();
+        let lines: Vec<String> = table.lines().collect();
+        for (at, line) in lines.iter().map(|line| line.trim_end()).enumerate() {
+            if at == 0 {
+                writeln!(out, "{}\n{rule}", style(line).bold())?;
+            } else if at + 1 == lines.len() && self.total.is_some() {
+                writeln!(out, "{rule}\n{}", style(line).bold())?;
+            } else {
+                writeln!(out, "{line}")?;
+            }
+        }
+        Ok(())
+    }
+
+    fn write_markdown(&self, out: &mut dyn Write) -> io::Result<()> {
+        let mut line = |cell: &dyn Fn(usize, &Column) -> String| {
+            let cells: Vec<String> =
+                self.columns.iter().enumerate().map(|(at, column)| cell(at, column)).collect();
+            writeln!(out, "| {} |", cells.join(" | "))
+        };
+        line(&|_, column| markdown::escape(&column.title))?;
+        line(&|_, column| if column.content == Content::Number { "---:" } else { "---" }.to_owned())?;
+        for row in &self.rows {
+            // Markdown would drop the indent of a tree.
+            line(&|at, _| markdown::escape(&row[at]).replace("  ", "\u{a0}\u{a0}"))?;
+        }
+        let bold = |cell: &str| {
+            if cell.is_empty() { String::new() } else { format!("**{}**", markdown::escape(cell)) }
+        };
+        self.total.iter().try_for_each(|total| line(&|at, _| bold(&total[at])))
+    }
+}
+
+/// Keeps a column's digits in line where only some figures end in a footnote's mark.
+fn hang_marks(rows: &mut [Vec<String>], column: usize) {
+    if rows.iter().any(|row| row[column].ends_with(UNPRICED)) {
+        for cell in rows.iter_mut().map(|row| &mut row[column]).filter(|cell| !cell.ends_with(UNPRICED)) {
+            cell.push(' ');
+        }
     }
 }

@@ -3,10 +3,10 @@
 use std::str::FromStr;
 
 use chrono::{Days, NaiveDate, NaiveTime, TimeDelta, TimeZone};
-use chrono_tz::Tz;
 
+use super::Zone;
 use crate::config::Glob;
-use crate::model::{Invocation, Name, Run, Time};
+use crate::model::{Invocation, Name, Run, Slice, Time};
 
 /// An end of a period, as the user writes it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -28,7 +28,7 @@ impl FromStr for Moment {
 
 impl Moment {
     /// The first instant of a period that begins here.
-    pub fn as_start(self, zone: Tz) -> Time {
+    pub fn as_start(self, zone: Zone) -> Time {
         match self {
             Self::Date(date) => start_of(date, zone),
             Self::DaysAgo(days) => Time::now().plus_ms(-i64::from(days) * 86_400_000),
@@ -36,7 +36,7 @@ impl Moment {
     }
 
     /// The first instant after a period that ends here; a date is inclusive.
-    pub fn as_end(self, zone: Tz) -> Time {
+    pub fn as_end(self, zone: Zone) -> Time {
         match self {
             Self::Date(date) => {
                 date.checked_add_days(Days::new(1)).map_or(Time::MAX, |next| start_of(next, zone))
@@ -47,7 +47,7 @@ impl Moment {
 }
 
 /// Where daylight saving skips midnight, the day starts when the clocks resume.
-fn start_of(date: NaiveDate, zone: Tz) -> Time {
+fn start_of(date: NaiveDate, zone: Zone) -> Time {
     let half_hours = (0..=48).map(|step| date.and_time(NaiveTime::MIN) + TimeDelta::minutes(30 * step));
     let first = half_hours.filter_map(|local| zone.from_local_datetime(&local).earliest()).next();
     Time(first.map_or(0, |start| start.timestamp_millis()))
@@ -56,7 +56,7 @@ fn start_of(date: NaiveDate, zone: Tz) -> Time {
 /// Each list is empty for "any", and otherwise needs one match.
 #[derive(Clone, Debug)]
 pub struct Filter {
-    pub zone: Tz,
+    pub zone: Zone,
     /// Runs that started from the first instant and before the second.
     pub period: (Time, Time),
     pub clients: Vec<Name>,
@@ -70,7 +70,7 @@ pub struct Filter {
 impl Default for Filter {
     fn default() -> Self {
         Self {
-            zone: Tz::UTC,
+            zone: Zone::default(),
             period: (Time::MIN, Time::MAX),
             clients: Vec::new(),
             projects: Vec::new(),
@@ -87,6 +87,10 @@ fn allows(globs: &[Glob], name: Option<&str>) -> bool {
 }
 
 impl Filter {
+    pub fn selects_start(&self, started: Time) -> bool {
+        (self.period.0..self.period.1).contains(&started)
+    }
+
     pub fn selects_run(&self, run: &Run) -> bool {
         (self.clients.is_empty() || self.clients.contains(&run.client))
             && allows(&self.projects, run.project.as_deref())
@@ -99,19 +103,38 @@ impl Filter {
             && allows(&self.plugins, owner.and_then(|owner| owner.plugin.as_deref()))
     }
 
+    /// Whether they name a skill that the run loaded, even one whose calls a command owns.
+    pub fn selects_a_skill_of(&self, run: &Run) -> bool {
+        self.models.is_empty() && run.skills.iter().any(|skill| self.selects_owner(Some(skill)))
+    }
+
     pub fn selects_model(&self, model: &str) -> bool {
         allows(&self.models, Some(model))
     }
 
+    pub fn selects_slice(&self, run: &Run, slice: &Slice) -> bool {
+        self.selects_model(&slice.model) && self.selects_owner(run.owner(slice).map(|(owner, _)| owner))
+    }
+
+    /// Whether `--command`, `--plugin` or `--model` was given.
+    pub fn splits_runs(&self) -> bool {
+        !(self.commands.is_empty() && self.plugins.is_empty() && self.models.is_empty())
+    }
+
+    /// Whether any filter was given.
+    pub fn is_set(&self) -> bool {
+        self.splits_runs()
+            || self.period != (Time::MIN, Time::MAX)
+            || !(self.clients.is_empty() && self.projects.is_empty() && self.users.is_empty())
+    }
+
     /// Drops the slices that are not selected, and says whether the run still is.
     pub fn narrow(&self, run: &mut Run) -> bool {
-        if self.commands.is_empty() && self.plugins.is_empty() && self.models.is_empty() {
+        if !self.splits_runs() {
             return true;
         }
         let mut slices = std::mem::take(&mut run.slices);
-        slices.retain(|slice| {
-            self.selects_model(&slice.model) && self.selects_owner(run.owner(slice).map(|(owner, _)| owner))
-        });
+        slices.retain(|slice| self.selects_slice(run, slice));
         run.slices = slices;
         // A command or skill that made no call still ran.
         let owners = if run.command.is_some() { run.command.as_slice() } else { &run.skills };

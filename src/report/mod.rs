@@ -1,7 +1,33 @@
 //! Questions to the ledger.
 
+mod anatomy;
+mod bootstrap;
+mod comparison;
+mod dearest;
 mod filter;
+mod grouping;
+mod keys;
+mod kinds;
 mod query;
+mod sides;
+mod suggest;
+mod tally;
+mod tree;
+mod uses;
+mod zone;
 
+pub use anatomy::{Anatomy, Standing};
+pub use bootstrap::{Change, FEWEST_RUNS};
+pub use comparison::{Comparison, Driver, Verdict};
+pub use dearest::Dearest;
 pub use filter::{Filter, Moment};
+pub use grouping::{Grouping, Report, Row};
+pub use keys::{By, Label};
+pub use kinds::TokenKind;
 pub use query::Query;
+pub use sides::{Along, Side, Sides, Use};
+pub use suggest::Names;
+pub use tally::{Samples, Tally};
+pub use tree::{Branch, Role};
+pub use uses::{Seen, Uses};
+pub use zone::Zone;

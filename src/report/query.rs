@@ -2,8 +2,8 @@ use anyhow::Result;
 
 use super::Filter;
 use crate::config::Config;
-use crate::ledger::{Ledger, Order, RunState};
-use crate::model::{Name, Run};
+use crate::ledger::{Ledger, Order, RunState, StoredRun};
+use crate::model::{Invocation, Kind, Money, Name, Run, RunId, Slice};
 
 /// A ledger seen through the user's settings and filters.
 pub struct Query<'a> {
@@ -22,30 +22,100 @@ impl Query<'_> {
 
     /// Streams the runs that the filters on runs select, with all their slices.
     pub fn each_whole(&self, order: Order, mut each: impl FnMut(Run) -> Result<()>) -> Result<()> {
-        self.ledger.each_run(self.filter.period, order, |stored| {
-            if stored.state != RunState::Live {
-                return Ok(());
+        self.each_stored(order, |run| each(self.present(run)))
+    }
+
+    /// Like [`Query::each`], with the budget that the whole run went over, if it did.
+    pub fn each_with_overrun(
+        &self,
+        order: Order,
+        mut each: impl FnMut(Run, Option<Money>) -> Result<()>,
+    ) -> Result<()> {
+        self.each_stored(order, |run| {
+            let overrun = self.overrun(&run);
+            let mut run = self.present(run);
+            if self.filter.narrow(&mut run) { each(run, overrun) } else { Ok(()) }
+        })
+    }
+
+    /// Like [`Query::each`], but gives each command together with its follow-ups, which are charged
+    /// to it. A follow-up keeps its own day, project and branch, so no total changes.
+    pub fn each_with_follow_ups(&self, mut each: impl FnMut(&[Run])) -> Result<()> {
+        let mut together: Vec<Run> = Vec::new();
+        let mut leader: Option<(RunId, Option<Invocation>)> = None;
+        self.each_whole(Order::WithFollowUps, |mut run| {
+            let id = run.follows.unwrap_or(run.id);
+            let is_new = leader.as_ref().is_none_or(|(leader, _)| *leader != id);
+            if is_new {
+                // The filters may have passed over the command itself.
+                let command = if id == run.id {
+                    run.command.clone()
+                } else {
+                    self.run(id)?.and_then(|run| run.command)
+                };
+                leader = Some((id, command));
             }
-            let run = self.present(stored.run);
-            if self.filter.selects_run(&run) { each(run) } else { Ok(()) }
+            let command = leader.as_ref().and_then(|(_, command)| command.clone());
+            if (is_new || command.is_none()) && !together.is_empty() {
+                each(&together);
+                together.clear();
+            }
+            if command.is_some() {
+                (run.kind, run.command) = (Kind::Command, command);
+            }
+            if self.filter.narrow(&mut run) {
+                together.push(run);
+            }
+            Ok(())
+        })?;
+        if !together.is_empty() {
+            each(&together);
+        }
+        Ok(())
+    }
+
+    /// One live run, whatever the filters say.
+    pub fn run(&self, id: RunId) -> Result<Option<Run>> {
+        let live = self.ledger.run(id)?.filter(|stored| stored.state == RunState::Live);
+        Ok(live.map(|stored| self.present(stored.run)))
+    }
+
+    /// The budget that a stored run's command, or else one of its skills, went over.
+    pub fn overrun(&self, run: &Run) -> Option<Money> {
+        run.invocations().find_map(|owner| {
+            let budget = self.config.budget(&owner.0.name)?;
+            let owned = run.slices.iter().filter(|slice| run.owner(slice) == Some(owner));
+            (owned.filter_map(|slice| slice.usage.cost).sum::<Money>() > budget).then_some(budget)
+        })
+    }
+
+    fn each_stored(&self, order: Order, mut each: impl FnMut(Run) -> Result<()>) -> Result<()> {
+        self.ledger.each_run(self.filter.period, order, |StoredRun { mut run, state, .. }| {
+            run.user.get_or_insert_with(|| self.owner.clone());
+            if state == RunState::Live && self.filter.selects_run(&run) { each(run) } else { Ok(()) }
         })
     }
 
     /// A stored run as reports show it: with its user, and its names under their aliases.
     pub fn present(&self, mut run: Run) -> Run {
         run.user.get_or_insert_with(|| self.owner.clone());
-        let invoked = run.command.iter_mut().chain(&mut run.skills).map(|invoked| &mut invoked.name);
-        for name in invoked.chain(run.slices.iter_mut().filter_map(|slice| slice.skill.as_mut())) {
-            *name = self.config.alias(name);
+        for invoked in run.command.iter_mut().chain(&mut run.skills) {
+            invoked.name = self.config.alias(&invoked.name);
+        }
+        for slice in &mut run.slices {
+            self.present_slice(run.command.as_ref(), slice);
         }
         if let Some(command) = &run.command {
             run.skills.retain(|skill| skill.name != command.name);
-            for slice in &mut run.slices {
-                slice.skill.take_if(|skill| *skill == command.name);
-            }
         }
         run.skills.sort_by(|a, b| a.name.cmp(&b.name));
         run.skills.dedup_by(|a, b| a.name == b.name);
         run
+    }
+
+    /// `command` is the run's, already under its alias.
+    pub(super) fn present_slice(&self, command: Option<&Invocation>, slice: &mut Slice) {
+        let skill = slice.skill.as_ref().map(|skill| self.config.alias(skill));
+        slice.skill = skill.filter(|skill| command.is_none_or(|command| command.name != *skill));
     }
 }

@@ -1,0 +1,306 @@
+//! One run explained, in the four formats.
+
+use std::io::Write;
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use super::{
+    Column, Format, Marks, Record, Records, Table, heading, human, object, paragraph, runs, usage_fields,
+    write_json,
+};
+use crate::model::{Invocation, Kind, Money, Outcome, Run, Trigger, Usage};
+use crate::report::{Anatomy, Branch, Filter, Role, Standing, TokenKind};
+
+const SPARKLINE_WIDTH: usize = 24;
+/// A tree is indented no deeper.
+const DEEPEST: usize = 8;
+
+pub fn write(out: &mut dyn Write, format: Format, anatomy: &Anatomy, filter: &Filter) -> Result<()> {
+    match format {
+        Format::Json => write_json(out, &object(record(anatomy))),
+        Format::Csv => {
+            let row = |branch| {
+                [vec![("run_id", anatomy.run.id.to_string().into())], branch_record(&anatomy.run, branch)]
+                    .concat()
+            };
+            let blank = Branch::default();
+            Records::write_all(out, format, &row(&blank), anatomy.branches.iter().map(row))
+        }
+        Format::Table | Format::Markdown => write_for_people(out, format, anatomy, filter),
+    }
+}
+
+fn record(anatomy: &Anatomy) -> Record {
+    let Anatomy { run, context, .. } = anatomy;
+    let cost =
+        |kind: TokenKind| (kind.field(), Value::from(anatomy.costs.get(&kind).map(|cost| cost.dollars())));
+    let growth = json!({
+        "first": context.first(),
+        "peak": context.iter().max(),
+        "last": context.last(),
+        "compactions": anatomy.compactions,
+        "per_call": context,
+    });
+    let standing = anatomy.standing.as_ref().map(|standing| {
+        json!({
+            "command": standing.owner.as_ref().map(|(name, _)| name),
+            "trigger": standing.owner.as_ref().map(|(_, trigger)| trigger.as_str()),
+            "cost_usd": standing.cost.dollars(),
+            "rank": standing.rank(),
+            "runs": standing.peers.values().len(),
+            "cost_p50_usd": standing.peers.percentile(50).map(Money::dollars),
+            "cost_p95_usd": standing.peers.percentile(95).map(Money::dollars),
+        })
+    });
+    let mut record = runs::record(run, anatomy.overrun);
+    record.extend([
+        ("continuations", run.continuations.into()),
+        ("tree", anatomy.branches.iter().map(|branch| object(branch_record(run, branch))).collect()),
+        ("cost_by_kind_usd", TokenKind::ALL.map(cost).into_iter().collect()),
+        ("cache_hit_rate", anatomy.cache_hit_rate().into()),
+        ("context", (!context.is_empty()).then_some(growth).into()),
+        ("standing", standing.into()),
+    ]);
+    record
+}
+
+fn branch_record(run: &Run, branch: &Branch) -> Record {
+    let (part, name) = match &branch.role {
+        Role::Main if run.kind == Kind::Unrecorded => ("unrecorded", None),
+        Role::Main => ("main", None),
+        Role::Skill(name) => ("skill", Some(name.as_str())),
+        Role::Subagent(name) => ("subagent", Some(name.as_str())),
+        Role::Compaction => ("compaction", None),
+    };
+    let models = branch.models.iter().map(|model| model.as_str()).filter(|model| !model.is_empty());
+    let mut record = vec![
+        ("depth", branch.depth.into()),
+        ("part", part.into()),
+        ("name", name.into()),
+        ("models", models.collect()),
+    ];
+    record.extend(usage_fields(&branch.usage, run.kind != Kind::Unrecorded));
+    record
+}
+
+fn write_for_people(out: &mut dyn Write, format: Format, anatomy: &Anatomy, filter: &Filter) -> Result<()> {
+    let (run, usage) = (&anatomy.run, anatomy.run.usage());
+    let mut marks = Marks::default();
+    marks.name_unpriced_in(&run.slices);
+    heading(out, format, &headline(run, &usage, &mut marks))?;
+    for line in circumstances(run, filter) {
+        paragraph(out, format, &line)?;
+    }
+    writeln!(out)?;
+    if run.slices.is_empty() {
+        return Ok(paragraph(out, format, "It made no call to a model.")?);
+    }
+    tree_table(anatomy, &usage, &mut marks).write(out, format)?;
+    writeln!(out)?;
+    kind_table(anatomy, &usage).write(out, format)?;
+    writeln!(out)?;
+    for line in findings(anatomy, &mut marks) {
+        paragraph(out, format, &line)?;
+    }
+    writeln!(out)?;
+    let narrowed =
+        filter.splits_runs().then(|| "The figures are of the part that the filters select.".to_owned());
+    Ok(narrowed.into_iter().chain(marks.notes()).try_for_each(|note| super::note(out, format, &note))?)
+}
+
+fn headline(run: &Run, usage: &Usage, marks: &mut Marks) -> String {
+    let mut figures = vec![marks.cost(usage), format!("{} tokens", marks.tokens(usage))];
+    figures.extend((usage.calls > 0).then(|| human::counted(usage.calls, "call")));
+    figures.extend(run.duration_ms.map(human::duration));
+    figures.retain(|_| !run.slices.is_empty());
+    figures.extend(run.outcome.map(|outcome| outcome.as_str().to_owned()));
+    format!("{}  {}", runs::title(run), figures.join(" · "))
+}
+
+fn circumstances(run: &Run, filter: &Filter) -> Vec<String> {
+    let line = |parts: &[(&str, Option<&str>)]| {
+        let known = parts.iter().filter_map(|(what, value)| Some(format!("{what}{}", (*value)?)));
+        known.collect::<Vec<_>>().join(" · ")
+    };
+    let origin = |(invoked, trigger): (&Invocation, Trigger)| {
+        let name = (trigger == Trigger::Loaded).then_some(invoked.name.as_str());
+        let Invocation { plugin, version, revision, .. } = invoked;
+        line(&[
+            ("skill ", name),
+            ("plugin ", plugin.as_deref()),
+            ("version ", version.as_deref()),
+            ("revision ", revision.as_deref()),
+        ])
+    };
+    let (id, started) = (run.id.to_string(), filter.zone.minute(run.started));
+    let mut lines = vec![
+        line(&[
+            ("run ", Some(&id)),
+            ("", Some(&started)),
+            ("", Some(&run.client)),
+            ("", run.user.as_deref()),
+        ]),
+        line(&[("project ", run.project.as_deref()), ("branch ", run.branch.as_deref())]),
+        line(&[("session ", Some(run.session.as_str()).filter(|session| !session.is_empty()))]),
+    ];
+    lines.extend(run.invocations().map(origin));
+    lines.retain(|line| !line.is_empty());
+    lines
+}
+
+fn share_cells(part: Option<Money>, whole: &Usage) -> [String; 2] {
+    let share = part.zip(whole.cost).and_then(|(part, whole)| part.share_of(whole));
+    [human::percent, human::bar].map(|show| share.map(show).unwrap_or_default())
+}
+
+fn tree_table(anatomy: &Anatomy, whole: &Usage, marks: &mut Marks) -> Table {
+    let mut table = Table::new([
+        Column::text("Part"),
+        Column::text("Model").optional(1),
+        Column::number("Calls"),
+        Column::number("Tokens"),
+        Column::number("Cost"),
+        Column::number("Share").optional(2),
+        Column::bar().optional(3),
+    ]);
+    let is_unrecorded = anatomy.run.kind == Kind::Unrecorded;
+    let mut figures = |usage: &Usage| {
+        [
+            if is_unrecorded { "-".to_owned() } else { human::grouped(usage.calls) },
+            marks.tokens(usage),
+            marks.cost(usage),
+        ]
+    };
+    let mut trunks: Vec<&str> = Vec::new();
+    for branch in &anatomy.branches {
+        let mut name = match &branch.role {
+            Role::Main if is_unrecorded => "unrecorded".to_owned(),
+            Role::Main => "main thread".to_owned(),
+            Role::Skill(name) => format!("skill {name}"),
+            Role::Subagent(name) if name == "subagent" => name.to_string(),
+            Role::Subagent(name) => format!("subagent {name}"),
+            Role::Compaction => "compaction".to_owned(),
+        };
+        if branch.depth > 0 {
+            trunks.truncate((branch.depth - 1).min(DEEPEST));
+            name = trunks.concat() + if branch.is_last { "└─ " } else { "├─ " } + &name;
+            trunks.push(if branch.is_last { "   " } else { "│  " });
+        }
+        let models: Vec<&str> = branch.models.iter().map(|model| human::model(model)).collect();
+        let names = [name, models.join(", ")].into_iter();
+        table.row(names.chain(figures(&branch.usage)).chain(share_cells(branch.usage.cost, whole)));
+    }
+    if anatomy.branches.len() > 1 {
+        table.total(["Total".to_owned(), String::new()].into_iter().chain(figures(whole)));
+    }
+    table
+}
+
+fn kind_table(anatomy: &Anatomy, whole: &Usage) -> Table {
+    let numbers = ["Tokens", "Cost", "Share"].map(Column::number);
+    let mut table =
+        Table::new([Column::text("Paid for")].into_iter().chain(numbers).chain([Column::bar().optional(1)]));
+    for kind in TokenKind::ALL {
+        let cost = anatomy.costs.get(&kind).copied();
+        let count = human::count(kind.of(&whole.tokens).total());
+        let (count, is_known) = match kind {
+            TokenKind::Other if cost <= Some(Money::ZERO) => continue,
+            TokenKind::Other => ("-".to_owned(), true),
+            TokenKind::Output => (count, whole.knows_output()),
+            _ => (count, whole.knows_prompt()),
+        };
+        let (count, cost) = if is_known { (count, cost) } else { ("?".to_owned(), None) };
+        let cells = [kind.noun().to_owned(), count, cost.map_or_else(|| "?".to_owned(), human::money)];
+        table.row(cells.into_iter().chain(share_cells(cost, whole)));
+    }
+    table
+}
+
+fn findings(anatomy: &Anatomy, marks: &mut Marks) -> Vec<String> {
+    let run = &anatomy.run;
+    let without_calls = match run.kind {
+        Kind::Unrecorded => "The client's own total for this session shows this much more than its calls.",
+        _ => "This run was imported as sums, so its single calls and its context are not known.",
+    };
+    let outcome = match run.outcome {
+        _ if anatomy.has_busy_agents => {
+            Some("Subagents had not ended when it was last read, so it may grow.")
+        }
+        Some(Outcome::Open) => {
+            Some("It has no recorded end: it is still at work, or its client was stopped.")
+        }
+        _ => None,
+    };
+    [
+        anatomy.cache_hit_rate().map(|rate| {
+            format!("Cache hit rate: {} of all input was read from the cache.", human::percent(rate))
+        }),
+        context_line(anatomy),
+        anatomy.standing.as_ref().map(standing_line),
+        anatomy.overrun.map(|budget| format!("It went over its budget of {}.", human::money(budget))),
+        (run.continuations > 0).then(|| {
+            format!(
+                "A hook or an autopilot made it go on {}.",
+                human::counted(run.continuations.into(), "time")
+            )
+        }),
+        (anatomy.follow_ups > 0).then(|| {
+            format!(
+                "Then came {}, for {} more.",
+                human::counted(anatomy.follow_ups, "follow-up"),
+                marks.cost(&anatomy.follow_up_usage)
+            )
+        }),
+        run.follows.map(|id| format!("It follows up on the command in run {}.", human::short_id(id))),
+        outcome.map(str::to_owned),
+        (!anatomy.has_calls).then(|| without_calls.to_owned()),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
+}
+
+fn context_line(Anatomy { context, compactions, .. }: &Anatomy) -> Option<String> {
+    let (first, last, peak) = (*context.first()?, *context.last()?, *context.iter().max()?);
+    if context.len() == 1 {
+        return Some(format!("Context: {} tokens.", human::count(first)));
+    }
+    let levels = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
+    let steps = context.chunks(context.len().div_ceil(SPARKLINE_WIDTH)).filter_map(|step| step.iter().max());
+    let sparkline: String =
+        steps.map(|&size| levels[(size as f64 / peak as f64 * 7.0).round() as usize]).collect();
+    let mut line =
+        format!("Context: {sparkline} from {} to {} tokens", human::count(first), human::count(last));
+    if peak > last {
+        line += &format!(", {} at its peak", human::count(peak));
+    }
+    if *compactions > 0 {
+        line += &format!(", with {}", human::counted(*compactions, "compaction"));
+    }
+    Some(line + ".")
+}
+
+fn standing_line(standing: &Standing) -> String {
+    let count = standing.peers.values().len();
+    let peers = |count: usize| match &standing.owner {
+        Some((name, Trigger::Typed)) => format!("{} of /{name}", human::counted(count as u64, "run")),
+        Some((name, Trigger::Loaded)) => {
+            format!("{} of the skill {name}", human::counted(count as u64, "use"))
+        }
+        None => human::counted(count as u64, "plain prompt"),
+    };
+    let place = match standing.rank() {
+        _ if count <= 1 => return format!("Rank: nothing to compare with; there is only {}.", peers(1)),
+        1 => "the dearest".to_owned(),
+        rank if rank == count => "the cheapest".to_owned(),
+        rank => format!("the {} dearest", human::ordinal(rank as u64)),
+    };
+    let [median, p95] =
+        [50, 95].map(|percent| human::money(standing.peers.percentile(percent).unwrap_or_default()));
+    format!(
+        "Rank: at {}, {place} of {} (median {median}, p95 {p95}).",
+        human::money(standing.cost),
+        peers(count)
+    )
+}

@@ -1,0 +1,95 @@
+//! The time zone in which days are formed.
+
+use std::fmt;
+use std::str::FromStr;
+
+use chrono::{FixedOffset, Local, MappedLocalTime, NaiveDate, NaiveDateTime, NaiveTime, Offset, TimeZone};
+use chrono_tz::{TZ_VARIANTS, Tz};
+
+use crate::model::Time;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Zone {
+    Named(Tz),
+    /// The machine's, where `TZ` holds a file's path or a rule such as `CET-1CEST,M3.5.0,M10.5.0/3`.
+    Local,
+    Fixed(FixedOffset),
+}
+
+impl Zone {
+    /// Names go to the built-in rules, since a container often has no zone files.
+    pub fn local() -> Self {
+        let name = std::env::var("TZ").or_else(|_| iana_time_zone::get_timezone()).unwrap_or_default();
+        named(name.trim_start_matches(':')).unwrap_or(Self::Local)
+    }
+
+    pub fn date(self, time: Time) -> NaiveDate {
+        time.utc().with_timezone(&self).date_naive()
+    }
+
+    /// `2026-12-01 14:05`.
+    pub fn minute(self, time: Time) -> String {
+        time.utc().with_timezone(&self).format("%Y-%m-%d %H:%M").to_string()
+    }
+}
+
+fn named(name: &str) -> Option<Zone> {
+    TZ_VARIANTS.into_iter().find(|zone| zone.name().eq_ignore_ascii_case(name)).map(Zone::Named)
+}
+
+impl Default for Zone {
+    fn default() -> Self {
+        Self::Named(Tz::UTC)
+    }
+}
+
+impl FromStr for Zone {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let zone = named(text).or_else(|| text.parse().ok().map(Self::Fixed));
+        zone.ok_or("expected a zone such as Europe/Berlin, UTC or +05:30")
+    }
+}
+
+impl fmt::Display for Zone {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Named(zone) => zone.fmt(f),
+            Self::Local => f.write_str("local time"),
+            Self::Fixed(offset) => write!(f, "UTC{offset}"),
+        }
+    }
+}
+
+impl TimeZone for Zone {
+    type Offset = FixedOffset;
+
+    fn from_offset(offset: &FixedOffset) -> Self {
+        Self::Fixed(*offset)
+    }
+
+    fn offset_from_local_datetime(&self, local: &NaiveDateTime) -> MappedLocalTime<FixedOffset> {
+        match self {
+            Self::Named(zone) => zone.offset_from_local_datetime(local).map(|offset| offset.fix()),
+            Self::Local => Local.offset_from_local_datetime(local),
+            Self::Fixed(offset) => MappedLocalTime::Single(*offset),
+        }
+    }
+
+    fn offset_from_utc_datetime(&self, utc: &NaiveDateTime) -> FixedOffset {
+        match self {
+            Self::Named(zone) => zone.offset_from_utc_datetime(utc).fix(),
+            Self::Local => Local.offset_from_utc_datetime(utc),
+            Self::Fixed(offset) => *offset,
+        }
+    }
+
+    fn offset_from_local_date(&self, local: &NaiveDate) -> MappedLocalTime<FixedOffset> {
+        self.offset_from_local_datetime(&local.and_time(NaiveTime::MIN))
+    }
+
+    fn offset_from_utc_date(&self, utc: &NaiveDate) -> FixedOffset {
+        self.offset_from_utc_datetime(&utc.and_time(NaiveTime::MIN))
+    }
+}
