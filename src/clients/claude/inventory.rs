@@ -222,7 +222,10 @@ fn add_plugin(plugin: &Provider, root: &Path, [manifest, entry]: [&Manifest; 2],
     for path in commands.into_iter().chain(entry.commands(root).unwrap_or_default()) {
         inventory.add_commands(plugin, &path, ANY_DEPTH, Naming::ByPath);
     }
-    for (name, file) in manifest.named_commands(root).filter(|(_, file)| file.is_file()) {
-        inventory.add(plugin.provides(name, file));
+    for (name, file) in manifest.named_commands(root) {
+        let file = file.unwrap_or_else(|| root.join(OWN_MANIFEST));
+        if file.is_file() {
+            inventory.add(plugin.provides(name, file));
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! What Copilot CLI can run, as 1.0.102 finds it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
 use serde::Deserialize;
@@ -74,6 +74,9 @@ impl Plugins for Copilot {
         for folder in [home.join("skills"), env.home.join(".agents/skills")].into_iter().chain(added) {
             inventory.add_skills(&personal, &folder, ANY_DEPTH, Naming::ByFrontMatter);
         }
+        // A plugin's skill is loaded once, even if one of those folders holds it.
+        let mut loaded = HashSet::new();
+        inventory.installed.retain(|skill| loaded.insert(skill.definition.clone()));
         for skill in &mut inventory.installed {
             let name = &skill.invocation.name;
             let is_off = |off: &Name| off == name || off == super::skills::bare_name(name);

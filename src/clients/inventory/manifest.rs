@@ -38,10 +38,12 @@ impl Manifest {
         paths(&self.commands, root)
     }
 
-    /// The commands that it names itself, as `{"name": {"source": "./file.md"}}`.
-    pub fn named_commands(&self, root: &Path) -> impl Iterator<Item = (Name, PathBuf)> {
+    /// The commands that it names itself, each with its file unless it is written inline.
+    pub fn named_commands(&self, root: &Path) -> impl Iterator<Item = (Name, Option<PathBuf>)> {
         let commands = self.commands.as_object().into_iter().flatten();
-        commands.filter_map(|(name, command)| Some((name.into(), inside(root, command["source"].as_str()?)?)))
+        commands.map(|(name, command)| {
+            (name.into(), command["source"].as_str().and_then(|file| inside(root, file)))
+        })
     }
 
     /// Whether this entry's plugin is its marketplace's whole folder.
