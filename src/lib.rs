@@ -1,6 +1,7 @@
 //! The inside of the `cmdmeter` and `cmdmeter-hook` programs. It has no public interface but theirs.
 
 mod attribute;
+mod audit;
 #[doc(hidden)]
 pub mod bench;
 mod cli;

@@ -4,6 +4,7 @@ mod app;
 mod nothing;
 mod reading;
 
+mod audit;
 mod catch_up;
 mod compare;
 mod completions;
@@ -57,6 +58,7 @@ enum Command {
     Show(show::Args),
     Compare(compare::Args),
     Forget(forget::Args),
+    Audit(audit::Args),
 
     Export(export::Args),
     Import(import::Args),
@@ -106,6 +108,7 @@ fn run(command: Command, out: &mut dyn Write) -> Result<Exit> {
         Command::Show(args) => show::run(&App::load()?, args, out),
         Command::Compare(args) => compare::run(&App::load()?, args, out),
         Command::Forget(args) => forget::run(&App::load()?, args, out),
+        Command::Audit(args) => audit::run(&App::load()?, args, out),
 
         Command::Export(args) => export::run(&App::load()?, args, out),
         Command::Import(args) => import::run(&App::load()?, args, out),

@@ -13,6 +13,7 @@ use anyhow::Result;
 use rayon::prelude::*;
 
 pub use discover::{Found, Source, head};
+pub use project::Projects;
 pub use summary::{ClientStats, Summary};
 
 use crate::config::Config;

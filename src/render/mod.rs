@@ -1,6 +1,7 @@
 //! Output: records for programs, tables for people.
 
 pub mod anatomy;
+pub mod audit;
 pub mod comparison;
 pub mod human;
 mod layout;

@@ -2,6 +2,8 @@
 
 mod support;
 
+mod audit;
+
 mod claude;
 
 mod codex;

@@ -1,0 +1,97 @@
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::app::{say, warn};
+use super::reading::{FilterArgs, FormatArg, SourceArgs};
+use super::{App, Exit};
+use crate::audit::{AllowList, Audit, Finding, Row, Scope};
+use crate::ledger::Order;
+use crate::render::audit::{
+    IMPORTS_NOTE, LOG_FIELDS, log_cells, log_record, log_table, record, summary, table,
+};
+use crate::render::{Format, Records};
+use crate::report::Query;
+
+/// Compare what is installed with what ran
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  cmdmeter audit --since 30d               What nobody used in a month
+  cmdmeter audit --allow allowed.txt       Exit 1 if anything else ran
+  cmdmeter audit --log --plugin modernize  Who ran this plugin, and when")]
+pub struct Args {
+    /// List each use in time order instead
+    #[arg(long)]
+    log: bool,
+    /// What may run: globs such as modernize:* or modernize:*@3.*, one a line, with # comments
+    #[arg(long, value_name = "FILE")]
+    allow: Option<PathBuf>,
+    /// Exit 1 for these findings, besides not-allowed
+    #[arg(long, value_name = "FINDING,...", value_delimiter = ',', value_enum)]
+    fail_on: Vec<Finding>,
+    #[command(flatten)]
+    format: FormatArg,
+    #[command(flatten)]
+    filters: FilterArgs,
+    #[command(flatten)]
+    source: SourceArgs,
+}
+
+pub fn run(app: &App, mut args: Args, out: &mut dyn Write) -> Result<Exit> {
+    let mut scope = Scope::new(&app.env, &args.source.from)?;
+    scope.allowed = args.allow.as_deref().map(AllowList::load).transpose()?;
+    if scope.allowed.is_none() && args.fail_on.contains(&Finding::NotAllowed) {
+        warn("without --allow FILE nothing can be not-allowed");
+    }
+    let ledger = args.source.open(app)?;
+    let query = args.filters.query(app, &ledger)?;
+    let write = if args.log { write_log } else { write_rows };
+    let audit = write(&query, &scope, args.format.format, out)?;
+    out.flush()?;
+    audit.warnings.iter().for_each(warn);
+    args.fail_on.push(Finding::NotAllowed);
+    let failures = summary(&audit, &args.fail_on);
+    Ok(failures.map_or(Exit::Done, |failures| {
+        say(format_args!("The audit failed. {failures}"));
+        Exit::Found
+    }))
+}
+
+fn write_rows(query: &Query, scope: &Scope, format: Format, out: &mut dyn Write) -> Result<Audit> {
+    let audit = Audit::of(query, scope)?;
+    if format.is_for_programs() {
+        let mut records = Records::new(out, format, record(&Row::default()).iter().map(|field| field.0))?;
+        audit.rows.iter().try_for_each(|row| records.write(record(row)))?;
+        records.finish()?;
+        if audit.has_imports {
+            say(IMPORTS_NOTE);
+        }
+    } else if audit.rows.is_empty() {
+        say("No command or skill is installed or has run, as far as the filters reach.");
+    } else {
+        table(&audit, query.filter.zone).write(out, format)?;
+    }
+    Ok(audit)
+}
+
+fn write_log(query: &Query, scope: &Scope, format: Format, out: &mut dyn Write) -> Result<Audit> {
+    if format.is_for_programs() {
+        let mut records = Records::new(out, format, LOG_FIELDS)?;
+        let audit =
+            Audit::logging(query, scope, Order::OldestFirst, &mut |used| records.write(log_record(used)))?;
+        records.finish()?;
+        return Ok(audit);
+    }
+    let mut table = log_table();
+    let audit = Audit::logging(query, scope, Order::OldestFirst, &mut |used| {
+        table.row(log_cells(used, query.filter.zone));
+        Ok(())
+    })?;
+    if audit.rows.iter().any(|row| row.last_run.is_some()) {
+        table.write(out, format)?;
+    } else {
+        say("No command or skill has run, as far as the filters reach.");
+    }
+    Ok(audit)
+}
