@@ -91,3 +91,16 @@ fn a_resumed_workflows_new_child_joins_the_run_that_resumed_it_and_the_old_one_s
     }
     assert_eq!(rows(&machine, "command input"), json!([["kit:start", 10], ["kit:resume", 100]]));
 }
+
+#[test]
+fn the_report_charges_loops_and_children_to_their_commands() {
+    for (home, command, runs, input, whole) in [
+        ("hosts/goal-loop", "costas-agent-plugin:goal", 2, 1400 + 1100, 1400 + 1100 + 7),
+        ("hosts/ultracode", "costas-agent-plugin:ultracode", 1, 1100 + 340 + 500, 1940 + 600 + 7),
+    ] {
+        let report = Machine::with_home(home).json(&["report"]);
+        let row = &report["rows"][0];
+        assert_eq!(json!([row["command"], row["runs"], row["input"]]), json!([command, runs, input]));
+        assert_eq!(report["total"]["input"], whole);
+    }
+}
