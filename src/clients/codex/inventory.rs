@@ -15,6 +15,8 @@ use crate::model::{Invocation, Name};
 
 const LEGACY_MANIFESTS: [&str; 2] = [".codex-plugin/plugin.json", ".claude-plugin/plugin.json"];
 const MIGRATED_COMMANDS: &str = ".codex-plugin/migrated-command-skills";
+/// Its plugins are installed for the account, so the cache may be the only local record of them.
+const ACCOUNT_MARKETPLACE: &str = "openai-curated-remote";
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -30,7 +32,7 @@ struct SkillSettings {
 }
 
 /// A skill's switch names it or its file.
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 struct Switch {
     enabled: Option<bool>,
     name: Option<Name>,
@@ -41,10 +43,14 @@ impl Plugins for Codex {
     fn take_stock(&self, env: &Env, project: &Path, inventory: &mut Inventory) {
         let home = self.folder(env);
         let parse = |text: &str| toml::from_str(text).map_err(|error| toml_problem(text, &error));
-        let settings: Settings = inventory.read(&home.join("config.toml"), parse).unwrap_or_default();
+        let mut settings: Settings = inventory.read(&home.join("config.toml"), parse).unwrap_or_default();
+        let cache = home.join("plugins/cache");
+        for plugin in names_in(&cache.join(ACCOUNT_MARKETPLACE)) {
+            settings.plugins.entry(format!("{plugin}@{ACCOUNT_MARKETPLACE}")).or_default();
+        }
         for (id, switch) in &settings.plugins {
             if let Some(id) = PluginId::parse(id).filter(|id| inventory.wants_plugin(id.plugin)) {
-                add_plugin(&home.join("plugins/cache"), id, switch.enabled != Some(false), inventory);
+                add_plugin(&cache, id, switch.enabled != Some(false), inventory);
             }
         }
         let in_projects = project_folders(env, project).into_iter().flat_map(|above| {
@@ -74,11 +80,13 @@ fn toml_problem(text: &str, error: &toml::de::Error) -> String {
     format!("{} at line {}", error.message(), 1 + before.filter(|&byte| byte == b'\n').count())
 }
 
+fn names_in(folder: &Path) -> impl Iterator<Item = Name> + use<> {
+    subfolders(folder).into_iter().filter_map(|folder| Some(Name::new(folder.file_name()?.to_str()?)))
+}
+
 fn add_plugin(cache: &Path, id: PluginId, is_enabled: bool, inventory: &mut Inventory) {
     let folder = cache.join(id.marketplace).join(id.plugin);
-    let versions =
-        subfolders(&folder).into_iter().filter_map(|root| Some(Name::new(root.file_name()?.to_str()?)));
-    let Some(version) = versions.max_by_key(precedence) else { return };
+    let Some(version) = names_in(&folder).max_by_key(precedence) else { return };
     let root = folder.join(&version);
     let plugin = Provider {
         plugin: Some(id.plugin.into()),

@@ -22,6 +22,7 @@ fn it_lists_what_each_real_client_lists() {
 fn versions_are_those_that_the_clients_load() {
     let home = Home::new();
     home.machine.write(".codex/plugins/cache/store/kit/1.9.0/skills/stale/SKILL.md", "Old.");
+    home.machine.write(".codex/plugins/cache/openai-curated-remote/mail/0.1.8/skills/send/SKILL.md", "Send.");
     let rows = home.rows("shop", &[]);
     for (client, command, origin) in [
         ("claude", "modernize:lint", json!(["modernize", "3.1.0", "demo"])),
@@ -29,6 +30,7 @@ fn versions_are_those_that_the_clients_load() {
         ("copilot", "modernize:lint", json!(["modernize", "3.1.0", "demo"])),
         ("claude", "kit:wrap", json!(["kit", "1.10.0", "store"])),
         ("codex", "kit:pack", json!(["kit", "1.10.0", "store"])),
+        ("codex", "mail:send", json!(["mail", "0.1.8", "openai-curated-remote"])),
         ("copilot", "kit:pack", json!(["kit", "1.0.0", "store"])),
         ("claude", "bare:picked", json!(["bare", "0.9.0", "demo"])),
         ("claude", "solo:solo-skill", json!(["solo", null, "demo"])),
