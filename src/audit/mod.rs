@@ -6,7 +6,7 @@ mod row;
 mod stock;
 mod uses;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -51,6 +51,8 @@ pub struct Audit {
     pub warnings: Vec<String>,
     /// Whether some of the runs were made on other machines.
     pub has_imports: bool,
+    /// The models that the rows' costs leave out.
+    pub unpriced_models: BTreeSet<Name>,
 }
 
 /// How much of a plugin, or of the personal or the project's folder, never ran.
@@ -75,7 +77,7 @@ impl Audit {
     ) -> Result<Self> {
         let mut stock = Stock::take(scope, &query.filter.clients);
         let mut tallies: BTreeMap<(Name, Name), Tally> = BTreeMap::new();
-        let mut has_imports = false;
+        let (mut has_imports, mut unpriced_models) = (false, BTreeSet::new());
         query.ledger.each_run(
             query.filter.period,
             order,
@@ -87,6 +89,10 @@ impl Audit {
                 has_imports |= imported;
                 for used in Use::all_in(&run, imported, query, scope, &mut stock) {
                     log(&used)?;
+                    if used.usage.unpriced_calls > 0 {
+                        let unpriced = run.slices.iter().filter(|slice| slice.is_unpriced());
+                        unpriced_models.extend(unpriced.map(|slice| slice.model.clone()));
+                    }
                     tallies.entry((run.client.clone(), used.shown_as.clone())).or_default().count(used);
                 }
                 Ok(())
@@ -102,7 +108,7 @@ impl Audit {
         }
         let rows =
             tallies.into_iter().filter_map(|((client, command), tally)| tally.into_row(client, command));
-        Ok(Self { rows: rows.collect(), warnings: stock.warnings, has_imports })
+        Ok(Self { rows: rows.collect(), warnings: stock.warnings, has_imports, unpriced_models })
     }
 
     /// How many rows have the finding.

@@ -9,7 +9,7 @@ use super::{App, Exit};
 use crate::audit::{AllowList, Audit, Finding, Row, Scope};
 use crate::ledger::Order;
 use crate::render::audit::{
-    IMPORTS_NOTE, LOG_FIELDS, log_cells, log_record, log_table, record, summary, table,
+    IMPORTS_NOTE, LOG_FIELDS, log_line, log_record, record, summary, table, write_log_table,
 };
 use crate::render::{Format, Records};
 use crate::report::Query;
@@ -83,15 +83,15 @@ fn write_log(query: &Query, scope: &Scope, format: Format, out: &mut dyn Write) 
         records.finish()?;
         return Ok(audit);
     }
-    let mut table = log_table();
+    let mut lines = Vec::new();
     let audit = Audit::logging(query, scope, Order::OldestFirst, &mut |used| {
-        table.row(log_cells(used, query.filter.zone));
+        lines.push(log_line(used, query.filter.zone));
         Ok(())
     })?;
-    if audit.rows.iter().any(|row| row.last_run.is_some()) {
-        table.write(out, format)?;
-    } else {
+    if lines.is_empty() {
         say("No command or skill has run, as far as the filters reach.");
+    } else {
+        write_log_table(out, format, lines)?;
     }
     Ok(audit)
 }

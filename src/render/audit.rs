@@ -1,9 +1,13 @@
 //! The audit's rows and log.
 
+use std::io::{self, Write};
+
+use comfy_table::presets;
 use serde_json::Value;
 
-use super::human::{counted, grouped, list, short_id};
-use super::{Column, Marks, Record, Table};
+use super::human::{counted, grouped, inert, list, short_id};
+use super::layout::GAP;
+use super::{Column, Format, Marks, Record, Table};
 use crate::audit::{Audit, Finding, Findings, Row, Use};
 use crate::model::{Money, Name, Outcome};
 use crate::report::Zone;
@@ -24,6 +28,12 @@ pub const LOG_FIELDS: [&str; 11] = [
     "run_id",
     "findings",
 ];
+
+const LOG_TITLES: [&str; LOG_FIELDS.len()] = [
+    "When", "Who", "Client", "Project", "Command", "Version", "Revision", "How", "Outcome", "Run", "Findings",
+];
+
+type LogLine = [String; LOG_FIELDS.len()];
 
 fn text(name: &Option<Name>) -> Value {
     name.as_deref().into()
@@ -69,6 +79,7 @@ pub fn table(audit: &Audit, zone: Zone) -> Table {
         Column::text("Findings"),
     ]);
     let mut marks = Marks::default();
+    marks.name_unpriced(audit.unpriced_models.iter().cloned());
     for row in &audit.rows {
         let users = match row.users.len() {
             ..=1 => cell(&row.users.first().cloned()),
@@ -139,23 +150,21 @@ pub fn log_record(Use { run, invocation, trigger, findings, .. }: &Use) -> Recor
     LOG_FIELDS.into_iter().zip(values).collect()
 }
 
-pub fn log_table() -> Table {
-    Table::new([
-        Column::text("When"),
-        Column::text("Who"),
-        Column::text("Client").optional(3),
-        Column::text("Project").optional(5),
-        Column::text("Command"),
-        Column::text("Version").optional(4),
-        Column::text("Revision").optional(7),
-        Column::text("How"),
-        Column::text("Outcome").optional(6),
-        Column::text("Run").optional(2),
-        Column::text("Findings").optional(1),
-    ])
+/// A log is evidence, so on a narrow terminal its lines run long rather than lose a column or a letter.
+pub fn write_log_table(out: &mut dyn Write, format: Format, lines: Vec<LogLine>) -> io::Result<()> {
+    if format == Format::Markdown {
+        let mut table = Table::new(LOG_TITLES.map(Column::text));
+        lines.into_iter().for_each(|line| table.row(line));
+        return table.write(out, format);
+    }
+    let mut table = comfy_table::Table::new();
+    table.load_style(presets::NOTHING).set_header(LOG_TITLES);
+    table.add_rows(lines.iter().map(|line| line.each_ref().map(|cell| inert(cell))));
+    table.column_iter_mut().for_each(|column| _ = column.set_padding((0, GAP as u16)));
+    writeln!(out, "{}", table.trim_fmt())
 }
 
-pub fn log_cells(Use { run, invocation, trigger, findings, .. }: &Use, zone: Zone) -> [String; 11] {
+pub fn log_line(Use { run, invocation, trigger, findings, .. }: &Use, zone: Zone) -> LogLine {
     [
         zone.minute(run.started),
         cell(&run.user),

@@ -22,6 +22,19 @@ fn a_row_sums_up_a_commands_runs() {
 }
 
 #[test]
+fn a_command_that_made_no_call_still_ran() {
+    let home = Home::new();
+    let transcript = home.types("shop", "kit:wrap")["transcript_path"].as_str().unwrap().to_owned();
+    let typed = fs::read_to_string(&transcript).unwrap().lines().next().unwrap().to_owned();
+    fs::write(transcript, typed + "\n").unwrap();
+    let rows = home.rows("shop", &[]);
+    assert_eq!(
+        fields(row(&rows, "claude", "kit:wrap"), &["runs", "cost_usd", "findings"]),
+        json!([1, null, []])
+    );
+}
+
+#[test]
 fn costs_add_up_to_those_of_the_commands_runs() {
     let home = Home::new();
     home.copy("corpus/claude/skill-in-command/home");

@@ -13,6 +13,13 @@ fn the_log_has_each_use_in_time_order() {
         "outcome": "completed", "run_id": runs[0]["id"], "findings": [],
     });
     assert_eq!(log[0], first);
+    let table = home.audit("shop", &["--log"]).stdout;
+    let (revision, id) = (runs[0]["revision"].as_str().unwrap(), &runs[0]["id"].as_str().unwrap()[..9]);
+    let words: Vec<_> = table.lines().nth(1).unwrap().split_whitespace().collect();
+    assert_eq!(
+        words.join(" "),
+        format!("2026-11-01 09:00 dev claude garden kit:wrap 1.10.0 {revision} typed completed {id}")
+    );
     let rest: Vec<_> = log[1..].iter().map(|used| fields(used, &["command", "trigger", "run_id"])).collect();
     let expected =
         [("build", "typed", 1), ("lint", "loaded", 1), ("review", "loaded", 1), ("lint", "typed", 2)];
