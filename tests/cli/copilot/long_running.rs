@@ -19,9 +19,8 @@ fn a_goal_loop_is_one_run_of_its_command_typed_or_headless() {
         [goal, 1 + 2, 900 + 2 * 100, 2 * 2000, 60 + 10 + 20, "completed"],
     ]);
     assert_eq!(rows(&machine, "command calls input cache_read output outcome"), expected);
-    let ledger = rusqlite::Connection::open(machine.state().join("ledger.db")).unwrap();
-    let forced = ledger.query_row("SELECT sum(continuations) FROM run_rows", [], |row| row.get::<_, u32>(0));
-    assert_eq!(forced.unwrap(), 4 + 2);
+    let typed = machine.runs(&[])[0]["id"].as_str().unwrap().to_owned();
+    assert!(machine.ok(&["show", &typed]).contains("go on 4 times"));
 }
 
 #[test]
@@ -93,14 +92,19 @@ fn a_resumed_workflows_new_child_joins_the_run_that_resumed_it_and_the_old_one_s
 }
 
 #[test]
-fn the_report_charges_loops_and_children_to_their_commands() {
-    for (home, command, runs, input, whole) in [
-        ("hosts/goal-loop", "costas-agent-plugin:goal", 2, 1400 + 1100, 1400 + 1100 + 7),
-        ("hosts/ultracode", "costas-agent-plugin:ultracode", 1, 1100 + 340 + 500, 1940 + 600 + 7),
+fn report_and_audit_charge_loops_and_children_to_their_commands() {
+    for (home, skill, runs, [input, cache_read, output], others_input) in [
+        ("hosts/goal-loop", "goal", 2, [1400 + 1100, 8000 + 4000, 150 + 90], 7),
+        ("hosts/ultracode", "ultracode", 1, [1100 + 340 + 500, 1000 + 300 + 200, 70 + 65 + 45], 600 + 7),
     ] {
-        let report = Machine::with_home(home).json(&["report"]);
-        let row = &report["rows"][0];
-        assert_eq!(json!([row["command"], row["runs"], row["input"]]), json!([command, runs, input]));
-        assert_eq!(report["total"]["input"], whole);
+        let (machine, command) = (Machine::with_home(home), format!("costas-agent-plugin:{skill}"));
+        // List prices are $3, $0.30 and $15 a million.
+        let cost = f64::from(input * 300 + cache_read * 30 + output * 1500) / 1e8;
+        let (report, audit) = (machine.json(&["report"]), machine.json(&["audit"]));
+        let audited = audit.as_array().unwrap().iter().find(|row| row["command"] == command).unwrap();
+        for row in [&report["rows"][0], audited] {
+            assert_eq!(json!([row["command"], row["runs"], row["cost_usd"]]), json!([command, runs, cost]));
+        }
+        assert_eq!(report["total"]["input"], input + others_input);
     }
 }
