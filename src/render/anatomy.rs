@@ -9,7 +9,7 @@ use super::{
     Column, Format, Marks, Record, Records, Table, heading, human, object, paragraph, runs, usage_fields,
     write_json,
 };
-use crate::model::{Invocation, Kind, Money, Outcome, Run, Trigger, Usage};
+use crate::model::{Basis, Invocation, Kind, Money, Outcome, Run, Trigger, Usage};
 use crate::report::{Anatomy, Branch, Filter, Role, Standing, TokenKind};
 
 const SPARKLINE_WIDTH: usize = 24;
@@ -105,7 +105,7 @@ fn write_for_people(out: &mut dyn Write, format: Format, anatomy: &Anatomy, filt
     }
     writeln!(out)?;
     let narrowed =
-        filter.splits_runs().then(|| "The figures are of the part that the filters select.".to_owned());
+        anatomy.is_narrowed.then(|| "The figures are of the part that the filters select.".to_owned());
     Ok(narrowed.into_iter().chain(marks.notes()).try_for_each(|note| super::note(out, format, &note))?)
 }
 
@@ -156,7 +156,7 @@ fn share_cells(part: Option<Money>, whole: &Usage) -> [String; 2] {
 
 fn tree_table(anatomy: &Anatomy, whole: &Usage, marks: &mut Marks) -> Table {
     let mut table = Table::new([
-        Column::text("Part"),
+        Column::line("Part"),
         Column::text("Model").optional(1),
         Column::number("Calls"),
         Column::number("Tokens"),
@@ -234,10 +234,11 @@ fn findings(anatomy: &Anatomy, marks: &mut Marks) -> Vec<String> {
     };
     [
         anatomy.cache_hit_rate().map(|rate| {
-            format!("Cache hit rate: {} of all input was read from the cache.", human::percent(rate))
+            let input = if run.usage().basis == Basis::Partial { "the recorded input" } else { "all input" };
+            format!("Cache hit rate: {} of {input} was read from the cache.", human::percent(rate))
         }),
         context_line(anatomy),
-        anatomy.standing.as_ref().map(standing_line),
+        anatomy.standing.as_ref().map(|standing| standing_line(standing, run)),
         anatomy.overrun.map(|budget| format!("It went over its budget of {}.", human::money(budget))),
         (run.continuations > 0).then(|| {
             format!(
@@ -281,7 +282,7 @@ fn context_line(Anatomy { context, compactions, .. }: &Anatomy) -> Option<String
     Some(line + ".")
 }
 
-fn standing_line(standing: &Standing) -> String {
+fn standing_line(standing: &Standing, run: &Run) -> String {
     let count = standing.peers.values().len();
     let peers = |count: usize| match &standing.owner {
         Some((name, Trigger::Typed)) => format!("{} of /{name}", human::counted(count as u64, "run")),
@@ -291,16 +292,17 @@ fn standing_line(standing: &Standing) -> String {
         None => human::counted(count as u64, "plain prompt"),
     };
     let place = match standing.rank() {
-        _ if count <= 1 => return format!("Rank: nothing to compare with; there is only {}.", peers(1)),
+        _ if count <= 1 => return format!("Rank: there is only {}.", peers(1)),
         1 => "the dearest".to_owned(),
         rank if rank == count => "the cheapest".to_owned(),
-        rank => format!("the {} dearest", human::ordinal(rank as u64)),
+        rank => format!("{} dearest", human::ordinal(rank as u64)),
     };
     let [median, p95] =
         [50, 95].map(|percent| human::money(standing.peers.percentile(percent).unwrap_or_default()));
-    format!(
-        "Rank: at {}, {place} of {} (median {median}, p95 {p95}).",
-        human::money(standing.cost),
-        peers(count)
-    )
+    let part = if run.usage().cost == Some(standing.cost) {
+        String::new()
+    } else {
+        format!("with its {}, ", human::money(standing.cost))
+    };
+    format!("Rank: {part}{place} of {} (median {median}, p95 {p95}).", peers(count))
 }

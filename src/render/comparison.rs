@@ -12,6 +12,8 @@ use super::{
 use crate::model::{Basis, Money, Name, Trigger};
 use crate::report::{Along, Change, Comparison, Driver, FEWEST_RUNS, Side, Verdict, Zone};
 
+/// Below this, whole cents would hide a change.
+const SMALL_COST: Money = Money::from_dollars(0.1);
 /// Two of them and the other columns fit 80.
 const WIDEST_NAME: usize = 20;
 
@@ -44,7 +46,11 @@ fn measures(comparison: &Comparison) -> [Measure; 4] {
             title: "Cost",
             fields: ["cost_p50_usd", "cost_change", "cost_change_low", "cost_change_high"],
             change: comparison.cost,
-            text: |nanos| human::fine_money(Money(nanos)),
+            text: if comparison.cost.base.max(comparison.cost.head) < Some(SMALL_COST.0) {
+                |nanos| format!("${:.4}", Money(nanos).dollars())
+            } else {
+                |nanos| human::money(Money(nanos))
+            },
             value: |nanos| Money(nanos).dollars().into(),
         },
         Measure {
@@ -198,7 +204,7 @@ impl Sheet<'_> {
         let Comparison { base, head, .. } = self.comparison;
         heading(out, format, &human::command(self.command, self.trigger))?;
         writeln!(out)?;
-        if base.runs() + head.runs() > 0 {
+        if base.runs().min(head.runs()) > 0 {
             self.table().write(out, format)?;
             writeln!(out)?;
         }

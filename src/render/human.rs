@@ -17,15 +17,6 @@ pub fn money(amount: Money) -> String {
     }
 }
 
-/// Like [`money`], but `$0.0042` under ten cents, where a change would vanish in the rounding.
-pub fn fine_money(amount: Money) -> String {
-    if (0.000_05..0.099_95).contains(&amount.dollars()) {
-        format!("${:.4}", amount.dollars())
-    } else {
-        money(amount)
-    }
-}
-
 /// `12,345`.
 pub fn grouped(number: u64) -> String {
     match number / 1000 {

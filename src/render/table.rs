@@ -19,6 +19,8 @@ const LONG_WORD: usize = 48;
 #[derive(Clone, Copy, PartialEq)]
 enum Content {
     Text,
+    /// Text that is never wrapped.
+    Line,
     Number,
     Bar,
 }
@@ -32,6 +34,11 @@ pub struct Column {
 impl Column {
     pub fn text(title: impl Into<String>) -> Self {
         Self { title: title.into(), content: Content::Text, rank: 0 }
+    }
+
+    /// For text that wrapping would spoil, such as the lines of a tree.
+    pub fn line(title: impl Into<String>) -> Self {
+        Self { content: Content::Line, ..Self::text(title) }
     }
 
     pub fn number(title: impl Into<String>) -> Self {
@@ -52,10 +59,12 @@ impl Column {
     fn need<'a>(&self, cells: impl Iterator<Item = &'a String> + Clone) -> Need {
         let title = measure_text_width(&self.title).max(1);
         let full = cells.clone().map(|cell| measure_text_width(cell)).fold(title, usize::max);
-        if self.content != Content::Text {
+        if matches!(self.content, Content::Number | Content::Bar) {
             return Need { full, claim: full, least: full, rank: self.rank };
         }
-        let word = cells.flat_map(|cell| cell.split(' ')).map(measure_text_width).fold(title, usize::max);
+        let words =
+            cells.flat_map(|cell| cell.split(|character| character == ' ' && self.content == Content::Text));
+        let word = words.map(measure_text_width).fold(title, usize::max);
         let claim = full.min(word.clamp(LONG_TEXT, LONG_WORD));
         Need { full, claim, least: full.min(NARROWEST_TEXT).max(title), rank: self.rank }
     }
@@ -63,6 +72,7 @@ impl Column {
     fn cell(&self, text: &str, width: usize) -> Cell {
         match self.content {
             Content::Text => Cell::new(layout::squeeze(text, width)),
+            Content::Line => Cell::new(layout::without_middle(text, width)),
             Content::Number => Cell::new(text).set_alignment(CellAlignment::Right),
             Content::Bar => Cell::new(text).fg(Color::DarkCyan),
         }

@@ -14,6 +14,8 @@ use crate::model::{Key, Kind, Money, Name, Run, Slice, Trigger, Usage};
 pub struct Anatomy {
     /// With the slices that the filters select.
     pub run: Run,
+    /// Whether they left some out.
+    pub is_narrowed: bool,
     /// The budget that it went over.
     pub overrun: Option<Money>,
     /// False for an imported run and for unrecorded usage, which have only sums.
@@ -50,6 +52,7 @@ impl Anatomy {
     /// Takes a stored run; `None` if the filters do not select it.
     pub fn of(query: &Query, stored: Run) -> Result<Option<Self>> {
         let overrun = query.overrun(&stored);
+        let all_slices = stored.slices.len();
         let mut run = query.present(stored);
         if !(query.filter.selects_start(run.started)
             && query.filter.selects_run(&run)
@@ -73,6 +76,7 @@ impl Anatomy {
         }
         let on_main_thread = calls.iter().filter(|call| has_calls && call.task.is_none() && !call.compaction);
         let mut anatomy = Self {
+            is_narrowed: run.slices.len() < all_slices,
             overrun,
             has_calls,
             has_busy_agents: explanation.has_busy_agents,

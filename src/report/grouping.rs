@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::tally::{Counter, Part};
 use super::{By, Label, Query, Tally};
-use crate::model::{Kind, Money, Name, Run, Slice, Usage};
+use crate::model::{Kind, Name, Run, Slice, Usage};
 
 #[derive(Debug)]
 pub struct Report {

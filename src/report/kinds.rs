@@ -10,7 +10,7 @@ pub enum TokenKind {
     CacheRead,
     CacheWrite,
     Output,
-    /// Web searches, and what was billed for a model with no list price.
+    /// Web searches, and what was billed for tokens that have no record or no list price.
     Other,
 }
 
@@ -33,7 +33,7 @@ impl TokenKind {
             Self::CacheRead => "cache reads",
             Self::CacheWrite => "cache writes",
             Self::Output => "output",
-            Self::Other => "other charges",
+            Self::Other => "other or unknown",
         }
     }
 
@@ -62,9 +62,11 @@ pub fn cost_by_kind(
     let list_price =
         |kind: TokenKind| prices.of_sum(model, time, &kind.of(&usage.tokens)).unwrap_or_default();
     let mut weights = TokenKind::ALL.map(|kind| list_price(kind).0.unsigned_abs());
-    if weights.iter().all(|&weight| weight == 0) {
-        weights[TokenKind::Other as usize] = 1;
+    let cost = usage.cost.unwrap_or_default().0.unsigned_abs();
+    let listed = weights.iter().fold(0, |sum: u64, &weight| sum.saturating_add(weight));
+    if listed == 0 || !usage.knows_prompt() {
+        weights[TokenKind::Other as usize] += cost.saturating_sub(listed);
     }
-    let parts = apportion(usage.cost.unwrap_or_default().0.unsigned_abs(), &weights);
+    let parts = apportion(cost, &weights);
     TokenKind::ALL.into_iter().zip(parts.into_iter().map(|part| Money(part.cast_signed())))
 }

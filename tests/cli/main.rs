@@ -14,6 +14,14 @@ mod prices;
 
 mod config;
 
+mod compare;
+mod forget;
+mod planted;
+mod report;
+mod show;
+mod tables;
+mod views;
+
 mod bad_input;
 mod demo;
 

@@ -5,5 +5,5 @@ mod runs;
 mod sessions;
 mod skills;
 mod subagents;
-mod transcript;
+pub mod transcript;
 mod usage;
