@@ -8,7 +8,7 @@ use super::{Found, Source, Summary};
 use crate::attribute;
 use crate::config::Config;
 use crate::ledger::{Cursor, Ledger};
-use crate::model::Facts;
+use crate::model::{Facts, Key};
 
 /// A batch holds the ledger's lock for some tens of milliseconds, so a hook can always get in.
 const BATCH_WEIGHT: usize = 16_000;
@@ -18,7 +18,8 @@ pub struct Writer<'a> {
     config: &'a Config,
     projects: Projects,
     facts: Facts,
-    cursors: Vec<(&'a Source, Cursor)>,
+    /// Each with the turn at which its reader stands.
+    cursors: Vec<(&'a Source, Cursor, Option<Key>)>,
     weight: usize,
     summary: Summary,
 }
@@ -45,8 +46,9 @@ impl<'a> Writer<'a> {
             }
         }
         self.weight += 1 + piece.facts.weight();
+        let latest = piece.facts.turns.iter().map(|(&key, turn)| (turn.began(), key)).max();
         self.facts.append(piece.facts);
-        self.cursors.extend(piece.cursor.map(|cursor| (piece.source, cursor)));
+        self.cursors.extend(piece.cursor.map(|cursor| (piece.source, cursor, latest.map(|(_, turn)| turn))));
         if self.weight >= BATCH_WEIGHT { self.commit() } else { Ok(()) }
     }
 
@@ -66,7 +68,13 @@ impl<'a> Writer<'a> {
         self.ledger.transaction(|| {
             attribute::absorb(self.ledger, self.config, std::mem::take(&mut self.facts))?;
             let mut cursors = self.cursors.drain(..);
-            cursors.try_for_each(|(source, cursor)| {
+            cursors.try_for_each(|(source, mut cursor, latest)| {
+                // A reader that stands in a forgotten run holds its names.
+                if let Some(turn) = latest
+                    && self.ledger.turn(turn)?.is_some_and(|stored| stored.turn.forgotten)
+                {
+                    cursor.state = None;
+                }
                 self.ledger.save_cursor(source.key, source.client.name(), &cursor)
             })
         })

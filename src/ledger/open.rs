@@ -75,6 +75,8 @@ fn connect(path: &Path, patience: Duration) -> Result<Connection> {
     db.busy_timeout(patience)?;
     db.set_prepared_statement_cache_capacity(64);
     db.pragma_update(None, "synchronous", "NORMAL")?;
+    // A turn that joins a forgotten run is saved with its names before they are erased.
+    db.pragma_update(None, "secure_delete", "FAST")?;
     Ok(db)
 }
 
