@@ -71,7 +71,7 @@ pub fn run(app: &App, args: Args, out: &mut dyn Write) -> Result<Exit> {
     Ok(Exit::Done)
 }
 
-/// A closing `/exit` is not what anyone wants explained, so runs with calls come first.
+/// A run without calls has nothing to explain, so the others come first.
 fn latest(query: &Query) -> Result<Option<RunId>> {
     let mut latest = None;
     query.each(Order::Any, |run| {

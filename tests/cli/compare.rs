@@ -53,7 +53,7 @@ fn a_planted_rise_is_found_with_its_cause() {
     ] {
         assert!(text.contains(part), "{part}: {text}");
     }
-    assert!(!text.contains("differ"), "{text}");
+    assert!(!text.contains("may not be the cause"), "{text}");
 
     let reversed = words(&machine.ok(&["compare", "build", "--base", "3.1.0", "--head", "v3.0.2"]));
     assert!(reversed.contains("3.0.2 costs 26% less per run than 3.1.0"), "{reversed}");

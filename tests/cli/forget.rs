@@ -42,7 +42,9 @@ fn no_scan_fork_or_import_brings_a_run_or_its_names_back() {
 
     let stays_forgotten = |after: &str| {
         assert_eq!(visible(&machine), json!([["keep", 100]]), "after {after}");
-        assert_eq!(files_naming(&machine, "zebra"), [""; 0], "after {after}");
+        for name in ["zebra", "scout"] {
+            assert_eq!(files_naming(&machine, name), [""; 0], "{name} after {after}");
+        }
     };
     stays_forgotten("forgetting");
     machine.write(file.path(), file.text().replace('\n', "\r\n"));

@@ -15,7 +15,7 @@ fn rows(machine: &Machine, args: &[&str], fields: &[&str]) -> Value {
 fn percentiles_are_by_nearest_rank_over_runs_with_calls_and_a_price() {
     let priced =
         (1..=20).fold(Transcript::new("s"), |file, n| file.command("build").wait(n).reply(n as u64 * 100));
-    let file = priced.command("build").reply(9999).on("homemade").local_command("build");
+    let file = priced.command("build").reply(9999).on("homemade").wait(9).command("build");
     let report = machine(&[&file]).json(&["report"]);
     let fields = [
         "runs",
@@ -149,7 +149,7 @@ fn rows_are_ordered_key_by_key_and_ties_by_name() {
 
 #[test]
 fn a_command_or_skill_without_calls_still_has_its_row() {
-    let file = Transcript::new("s").local_command("model").prompt("go").load("lint", "1.0");
+    let file = Transcript::new("s").prompt("go").load("lint", "1.0").command("model");
     let machine = machine(&[&file]);
     assert_eq!(
         rows(&machine, &[], &["command", "runs", "calls"]),

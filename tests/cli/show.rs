@@ -3,12 +3,12 @@ use serde_json::json;
 use crate::planted::{SMALL_MODEL, Transcript, machine, pick, prices, words};
 use crate::support::Machine;
 
-/// Two small builds, one with a subagent on each side of a skill, a follow-up, and `/exit`.
+/// Two small builds, one with a subagent on each side of a skill, a follow-up, and a run with no call.
 fn builds() -> Machine {
     let machine = machine(&[]);
     let file = Transcript::new("s").kit("build", "1.0").reply(100).kit("build", "1.0").reply(900);
     let file = file.kit("build", "1.0").delegate(&machine, 200).load("lint", "1.0").delegate(&machine, 50);
-    file.reply(47).prompt("thanks").reply(10).local_command("exit").save(&machine);
+    file.reply(47).prompt("thanks").reply(10).command("idle").save(&machine);
     machine
 }
 
@@ -67,7 +67,7 @@ fn cost_is_split_by_token_kind_and_context_is_followed() {
 fn last_is_the_latest_run_that_called_a_model() {
     let machine = builds();
     assert_eq!(machine.json(&["show", "last"])["id"], machine.runs(&[])[3]["id"]);
-    assert!(machine.ok(&["show", "last", "--command", "exit"]).contains("no call"));
+    assert!(machine.ok(&["show", "last", "--command", "idle"]).contains("no call"));
     assert_eq!(machine.json(&["show", "last", "--model", SMALL_MODEL])["cost_usd"], 0.25);
 }
 

@@ -49,8 +49,8 @@ fn an_unpriced_model_is_marked_and_never_free() {
 #[test]
 fn estimated_and_partial_figures_have_one_footnote_each() {
     let machine = Machine::new();
-    let homes = fixture("corpus/copilot");
-    let from = ["--from", homes.to_str().unwrap(), "--client", "copilot"];
+    let homes = fixture("corpus");
+    let from = ["--from", homes.to_str().unwrap()];
     let (runs, text) = (machine.runs(&from), machine.ok(&[&["runs", "--all"], &from[..]].concat()));
     for (basis, mark, footnote) in [("estimated", "~$", "~ Estimated"), ("partial", "≥$", "≥ Partial")] {
         let run = runs.iter().find(|run| run["basis"] == basis && run["cost_usd"].is_number()).unwrap();
