@@ -51,6 +51,13 @@ impl Ledger {
         Ok(self.first("SELECT 1 FROM run_rows WHERE state = 0 LIMIT 1", [], |_| Ok(()))?.is_some())
     }
 
+    /// When the earliest live run started.
+    pub fn first_start(&self) -> Result<Option<Time>> {
+        Ok(self
+            .first("SELECT min(started) FROM run_rows WHERE state = 0", [], |row| Ok(row.get(0)?))?
+            .flatten())
+    }
+
     pub(super) fn stream(
         &self,
         sql: &str,

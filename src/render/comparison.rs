@@ -239,7 +239,7 @@ impl Sheet<'_> {
     }
 
     /// What else could explain a change, or make it doubtful.
-    fn caveats(&self) -> Vec<String> {
+    pub(super) fn caveats(&self) -> Vec<String> {
         let Comparison { base, head, models_differ, price_changes, .. } = &self.comparison;
         let doubt = match self.along {
             Along::Version | Along::Revision => ", so the plugin may not be the cause",

@@ -43,6 +43,10 @@ fn names(key: By) -> (&'static str, &'static str, &'static str) {
     }
 }
 
+pub fn key_name(key: By) -> &'static str {
+    names(key).0
+}
+
 fn value(key: By, label: &Label) -> Option<String> {
     match label {
         Label::Name(name) | Label::Command(name, _) => Some(name.to_string()),

@@ -94,7 +94,11 @@ impl Filter {
     pub fn selects_run(&self, run: &Run) -> bool {
         (self.clients.is_empty() || self.clients.contains(&run.client))
             && allows(&self.projects, run.project.as_deref())
-            && allows(&self.users, run.user.as_deref())
+            && self.selects_user(run.user.as_deref())
+    }
+
+    pub fn selects_user(&self, user: Option<&str>) -> bool {
+        allows(&self.users, user)
     }
 
     /// Whether `--command` and `--plugin` accept this owner of a slice.

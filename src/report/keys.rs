@@ -48,12 +48,19 @@ impl By {
         matches!(self, Self::Command | Self::Plugin | Self::Version | Self::Skill | Self::Agent | Self::Model)
     }
 
+    /// The first day of the week or month that holds a day; else the day itself.
+    pub fn first_day(self, day: NaiveDate) -> Option<NaiveDate> {
+        match self {
+            Self::Week => day.week(Weekday::Mon).checked_first_day(),
+            Self::Month => day.with_day(1),
+            _ => Some(day),
+        }
+    }
+
     pub fn label(self, query: &Query, run: &Run, slice: &Slice) -> Label {
         let name = |name: Option<&Name>| {
             name.filter(|name| !name.is_empty()).cloned().map_or(Label::None, Label::Name)
         };
-        let day = || query.filter.zone.date(run.started);
-        let date = |date: Option<NaiveDate>| date.map_or(Label::None, Label::Date);
         match self {
             Self::Command => match run.owner(slice) {
                 Some((owner, trigger)) => Label::Command(owner.name.clone(), trigger),
@@ -71,9 +78,9 @@ impl By {
             Self::User => name(run.user.as_ref()),
             Self::Team => name(run.user.as_ref().and_then(|user| query.config.team(user)).as_ref()),
             Self::Session => name(Some(&run.session)),
-            Self::Day => Label::Date(day()),
-            Self::Week => date(day().week(Weekday::Mon).checked_first_day()),
-            Self::Month => date(day().with_day(1)),
+            Self::Day | Self::Week | Self::Month => {
+                self.first_day(query.filter.zone.date(run.started)).map_or(Label::None, Label::Date)
+            }
         }
     }
 }
