@@ -8,6 +8,7 @@ mod audit;
 mod catch_up;
 mod compare;
 mod completions;
+mod dashboard;
 mod doctor;
 mod export;
 mod forget;
@@ -60,6 +61,7 @@ enum Command {
     Forget(forget::Args),
     Audit(audit::Args),
 
+    Dashboard(dashboard::Args),
     Export(export::Args),
     Import(import::Args),
     Push(push::Args),
@@ -110,6 +112,7 @@ fn run(command: Command, out: &mut dyn Write) -> Result<Exit> {
         Command::Forget(args) => forget::run(&App::load()?, args, out),
         Command::Audit(args) => audit::run(&App::load()?, args, out),
 
+        Command::Dashboard(args) => dashboard::run(&App::load()?, args, out),
         Command::Export(args) => export::run(&App::load()?, args, out),
         Command::Import(args) => import::run(&App::load()?, args, out),
         Command::Push(args) => push::run(&App::load()?, args, out),

@@ -3,6 +3,7 @@
 pub mod anatomy;
 pub mod audit;
 pub mod comparison;
+pub mod dashboard;
 pub mod human;
 mod layout;
 mod markdown;

@@ -3,6 +3,7 @@
 mod anatomy;
 mod bootstrap;
 mod comparison;
+mod dashboard;
 mod dearest;
 mod filter;
 mod grouping;
@@ -19,6 +20,7 @@ mod zone;
 pub use anatomy::{Anatomy, Standing};
 pub use bootstrap::{Change, FEWEST_RUNS};
 pub use comparison::{Comparison, Driver, Verdict};
+pub use dashboard::{Dashboard, Days, Movement, Timeline, Totals, Trend, main_commands};
 pub use dearest::Dearest;
 pub use filter::{Filter, Moment};
 pub use grouping::{Grouping, Report, Row};

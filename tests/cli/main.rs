@@ -23,6 +23,7 @@ mod tables;
 mod views;
 
 mod bad_input;
+mod dashboard;
 mod demo;
 
 mod corpus;

@@ -3,3 +3,6 @@
 #[path = "../cli/support.rs"]
 #[allow(dead_code, reason = "it also serves the `cli` tests")]
 mod support;
+
+#[cfg(unix)]
+mod chromium;

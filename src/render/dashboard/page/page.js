@@ -1,0 +1,140 @@
+// Sorting and tooltips. The page is complete without them; names are only ever set as text.
+
+const GAP = 14;
+const MARGIN = 8;
+const tip = /** @type {HTMLElement} */ (document.getElementById("tip"));
+
+/**
+ * What each element has to say: a line for each row, with a tab before its figure.
+ * @type {Map<Element, string>}
+ */
+const tips = new Map();
+
+/** @type {Element | undefined} */
+let tipped;
+
+/**
+ * @param {string} label
+ * @param {string} [figure]
+ * @param {string} [colour]
+ */
+function tipRow(label, figure = "", colour = "") {
+  const name = document.createElement("span");
+  if (colour) name.append(Object.assign(document.createElement("i"), { className: `swatch ${colour}` }));
+  name.append(label);
+  const row = document.createElement("p");
+  row.append(name);
+  if (figure) row.append(Object.assign(document.createElement("b"), { textContent: figure }));
+  return row;
+}
+
+/**
+ * A stacked bar's parts take their names from the legend, which keeps the page small.
+ * @param {Element} target
+ */
+function tipRows(target) {
+  const lines = (tips.get(target) ?? "").split("\n").map((line) => line.split("\t"));
+  const parts = [...target.querySelectorAll("[data-cost]")].map((part) => {
+    const colour = part.classList[0];
+    const name = document.querySelector(`[data-colour="${colour}"]`)?.textContent ?? "";
+    return tipRow(name, part.getAttribute("data-cost") ?? "", colour);
+  });
+  return [...lines.map(([label, figure]) => tipRow(label, figure)), ...parts];
+}
+
+/**
+ * Shows the tip of an element, or of the nearest around it that has one, beside a point.
+ * @param {Element | null} element
+ */
+function showTip(element, x = 0, y = 0) {
+  while (element && !tips.has(element)) element = element.parentElement;
+  if (element !== tipped) {
+    tipped?.classList.remove("tipped");
+    tipped = element ?? undefined;
+    tipped?.classList.add("tipped");
+    tip.hidden = !tipped;
+    tip.replaceChildren(...(tipped ? tipRows(tipped) : []));
+  }
+  const { clientWidth, clientHeight } = document.documentElement;
+  const left = x + GAP + tip.offsetWidth < clientWidth ? x + GAP : x - GAP - tip.offsetWidth;
+  const above = y - GAP - tip.offsetHeight;
+  tip.style.left = `${Math.max(MARGIN, left)}px`;
+  tip.style.top = `${above > MARGIN ? above : Math.min(y + GAP, clientHeight - tip.offsetHeight)}px`;
+}
+
+function showFocusedTip() {
+  const focused = document.querySelector(":focus-visible");
+  const box = focused?.getBoundingClientRect();
+  showTip(focused, box?.right, box?.top);
+}
+
+/**
+ * Makes a chart or list one stop for Tab, within which the arrow keys move.
+ * @param {(HTMLElement | SVGElement)[]} items
+ */
+function roveOver(items) {
+  items.forEach((item, index) => {
+    item.tabIndex = index === 0 ? 0 : -1;
+    item.addEventListener("keydown", (event) => {
+      const [back, forth] = [index - 1, index + 1];
+      /** @type {Record<string, number>} */
+      const moves = { ArrowLeft: back, ArrowUp: back, ArrowRight: forth, ArrowDown: forth, Home: 0, End: items.length - 1 };
+      const next = items[moves[/** @type {KeyboardEvent} */ (event).key]];
+      if (!next) return;
+      event.preventDefault();
+      next.focus();
+    });
+  });
+}
+
+/**
+ * Names sort upwards first and figures downwards. What is unknown stays last either way.
+ * @param {HTMLTableElement} table
+ * @param {HTMLTableCellElement} header
+ */
+function sortBy(table, header) {
+  const column = header.cellIndex;
+  const isAscending = header.ariaSort ? header.ariaSort === "descending" : column === 0;
+  const sign = isAscending ? 1 : -1;
+  table.querySelector("[aria-sort]")?.removeAttribute("aria-sort");
+  header.ariaSort = isAscending ? "ascending" : "descending";
+  const names = new Intl.Collator("en", { numeric: true, ignorePunctuation: true });
+  const rows = [...table.tBodies[0].rows].sort((one, other) => {
+    const [a, b] = [one.cells[column], other.cells[column]];
+    if (column === 0) return sign * names.compare(a.textContent ?? "", b.textContent ?? "");
+    const [x, y] = [a.dataset.sort, b.dataset.sort];
+    return x && y ? sign * (Number(x) - Number(y)) : Number(!x) - Number(!y);
+  });
+  table.tBodies[0].append(...rows);
+}
+
+// The browser's own tips serve a reader without script, but neither a finger nor a keyboard.
+for (const element of document.querySelectorAll("main [title]")) {
+  tips.set(element, element.getAttribute("title") ?? "");
+  element.removeAttribute("title");
+}
+for (const title of document.querySelectorAll(".bar > title")) {
+  const bar = /** @type {Element} */ (title.parentElement);
+  tips.set(bar, title.textContent ?? "");
+  bar.ariaLabel = title.textContent;
+  title.remove();
+}
+for (const group of document.querySelectorAll("dl, .chart, tbody, .spread, ol, ul")) {
+  const items = /** @type {(HTMLElement | SVGElement)[]} */ ([...group.querySelectorAll(":scope > *, td")]);
+  roveOver(items.filter((item) => tips.has(item)));
+}
+
+for (const type of /** @type {const} */ (["pointerdown", "pointermove"])) {
+  document.addEventListener(type, ({ clientX, clientY }) => {
+    showTip(document.elementFromPoint(clientX, clientY), clientX, clientY);
+  });
+}
+document.documentElement.addEventListener("mouseleave", () => showTip(null));
+document.addEventListener("focusin", () => document.querySelector(":focus-visible") && showFocusedTip());
+document.addEventListener("scroll", showFocusedTip, true);
+document.addEventListener("keydown", ({ key }) => key === "Escape" && showTip(null));
+
+const commands = /** @type {HTMLTableElement | null} */ (document.querySelector("#commands table"));
+if (commands) {
+  for (const header of commands.rows[0].cells) header.addEventListener("click", () => sortBy(commands, header));
+}
