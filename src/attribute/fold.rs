@@ -27,8 +27,9 @@ pub fn priced_calls<'a>(draft: &'a Draft, prices: &'a Prices) -> impl Iterator<I
             spelling = (call.model.clone(), pricing::canonical(&call.model));
         }
         let (task, agent) = entry.thread.agent.clone().filter(|_| !call.compaction).unzip();
-        let cost =
+        let price =
             call.billed.or_else(|| (call.known > Known::Nothing).then(|| prices.of_call(call)).flatten());
+        let cost = price.or(call.estimate);
         let usage = Usage {
             calls: 1,
             subagent_calls: agent.is_some().into(),
@@ -36,10 +37,10 @@ pub fn priced_calls<'a>(draft: &'a Draft, prices: &'a Prices) -> impl Iterator<I
             known: Some(Known::of(call.known > Known::OutputOnly, call.known > Known::Nothing)),
             cost,
             unpriced_calls: cost.is_none().into(),
-            basis: if call.known == Known::Everything {
-                entry.share.unwrap_or_default()
-            } else {
-                Basis::Partial
+            basis: match call.known {
+                Known::Everything if cost != price => Basis::Estimated,
+                Known::Everything => entry.share.unwrap_or_default(),
+                _ => Basis::Partial,
             },
         };
         PricedCall {

@@ -21,6 +21,8 @@ pub struct Call {
     pub known: Known,
     /// What the client says it billed; this beats the price table.
     pub billed: Option<Money>,
+    /// What the client reckons it cost; used only where the price table lacks the model.
+    pub estimate: Option<Money>,
     pub compaction: bool,
     pub standing: Standing,
     /// The version of the reader that found it; set by the ingest.
@@ -95,6 +97,7 @@ impl Call {
         self.tokens = self.tokens.zip(copy.tokens, u64::max);
         self.known = self.known.max(copy.known);
         self.billed = self.billed.max(copy.billed);
+        self.estimate = self.estimate.max(copy.estimate);
         self.tier = self.tier.max(copy.tier);
         self.regional |= copy.regional;
         self.compaction |= copy.compaction;

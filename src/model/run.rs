@@ -61,7 +61,7 @@ pub enum Trigger {
 pub enum Basis {
     #[default]
     Exact,
-    /// A known total was shared out over calls whose input is unknown.
+    /// A known total was shared out over calls whose input is unknown, or a cost is the client's own estimate.
     Estimated,
     /// A lower bound.
     Partial,
