@@ -12,7 +12,7 @@ mod copilot;
 mod openagent;
 mod tars;
 
-pub use reader::{Reader, Reading, resume};
+pub use reader::{Reader, Reading, resume, resume_with};
 pub use skill_path::SkillPath;
 pub use transcripts::{Form, Transcripts};
 

@@ -41,10 +41,19 @@ pub trait Reading {
 
 /// Restores a reader from its saved state, or starts `fresh` where there is none.
 pub fn resume<R: Reader>(state: Option<&[u8]>, fresh: impl FnOnce() -> R) -> Option<Box<dyn Reading>> {
-    let reader = match state {
+    resume_with(state, fresh, |reader| reader)
+}
+
+/// As [`resume`], for a reader that needs more than its saved state: `equip` adds it.
+pub fn resume_with<R: Reader>(
+    state: Option<&[u8]>,
+    fresh: impl FnOnce() -> R,
+    equip: impl FnOnce(R) -> R,
+) -> Option<Box<dyn Reading>> {
+    let reader = equip(match state {
         Some(state) => postcard::from_bytes(state).ok()?,
         None => fresh(),
-    };
+    });
     Some(Box::new(Running { reader, opening: Finder::new(R::OPENING) }))
 }
 

@@ -19,18 +19,49 @@ pub fn revision(file: &Path) -> Option<Name> {
     Some(smol_str::format_smolstr!("h{:012x}", hash >> 16))
 }
 
-/// The `name` in the front matter. Clients accept much there that is not YAML, so no parser would do.
-pub fn declared_name(file: &Path) -> Option<Name> {
-    name_in(BufReader::new(File::open(file).ok()?))
+/// The lines between a definition's `---` fences. Clients accept much there that is not YAML, so no
+/// parser would do.
+#[derive(Default)]
+pub struct FrontMatter(Vec<String>);
+
+impl FrontMatter {
+    pub fn of(file: &Path) -> Self {
+        File::open(file).map(|file| Self::read(BufReader::new(file))).unwrap_or_default()
+    }
+
+    fn read(text: impl BufRead) -> Self {
+        let is_fence = |line: &String| line.trim_start_matches(BYTE_ORDER_MARK).trim_end() == "---";
+        let mut lines = text.lines().map_while(Result::ok);
+        let is_fenced = lines.next().as_ref().is_some_and(is_fence);
+        Self(lines.take_while(|line| is_fenced && !is_fence(line)).collect())
+    }
+
+    pub fn value(&self, key: &str) -> Option<Name> {
+        unquoted(self.find(key)?.0)
+    }
+
+    /// A list written as `a, b`, as `[a, b]`, or as `- a` lines.
+    pub fn list(&self, key: &str) -> Vec<Name> {
+        let (inline, below) = self.find(key).unwrap_or_default();
+        let items = below.iter().map_while(|line| line.trim_start().strip_prefix("- "));
+        inline.split([',', '[', ']']).chain(items).filter_map(unquoted).collect()
+    }
+
+    /// The rest of the key's line, and the lines after it.
+    fn find(&self, key: &str) -> Option<(&str, &[String])> {
+        let mut lines = self.0.iter();
+        let rest = lines.find_map(|line| line.strip_prefix(key)?.strip_prefix(':'))?;
+        Some((rest, lines.as_slice()))
+    }
 }
 
-fn name_in(text: impl BufRead) -> Option<Name> {
-    let is_fence = |line: &str| line.trim_start_matches(BYTE_ORDER_MARK).trim_end() == "---";
-    let mut lines = text.lines().map_while(Result::ok);
-    lines.next().filter(|first| is_fence(first))?;
-    let line = lines.take_while(|line| !is_fence(line)).find(|line| line.starts_with("name:"))?;
-    let value = line.strip_prefix("name:")?.split(" #").next()?.trim().trim_matches(['"', '\'']);
+fn unquoted(text: &str) -> Option<Name> {
+    let value = text.split(" #").next()?.trim().trim_matches(['"', '\'']);
     (!value.is_empty()).then(|| Name::new(value))
+}
+
+pub fn declared_name(file: &Path) -> Option<Name> {
+    FrontMatter::of(file).value("name")
 }
 
 #[cfg(test)]
@@ -39,7 +70,7 @@ mod tests {
 
     #[test]
     fn only_the_front_matters_own_name_counts() {
-        let name = |text: &str| name_in(text.as_bytes());
+        let name = |text: &str| FrontMatter::read(text.as_bytes()).value("name");
         assert_eq!(name("\u{feff}---\r\nabout: a: b\r\nname: \"tidy\" # ours\r\n---\r\n").unwrap(), "tidy");
         assert_eq!(name("---\nauthor:\n  name: dev\n---\nname: body\n"), None);
         assert_eq!(name("# Tidy\nname: body\n"), None);

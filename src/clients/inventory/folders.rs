@@ -117,7 +117,8 @@ fn command_name(entry: &DirEntry) -> Name {
     parts.join(":").into()
 }
 
-fn walk(root: &Path, depth: usize) -> impl Iterator<Item = DirEntry> + use<> {
+/// What is below `root`, without hidden files and `node_modules`.
+pub fn walk(root: &Path, depth: usize) -> impl Iterator<Item = DirEntry> + use<> {
     let is_visible = |entry: &DirEntry| {
         let name = entry.file_name();
         entry.depth() == 0 || !(name.as_encoded_bytes().starts_with(b".") || name == "node_modules")

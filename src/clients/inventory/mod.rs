@@ -11,7 +11,8 @@ use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 
-pub use self::folders::{ANY_DEPTH, Naming, Provider};
+pub use self::definition::FrontMatter;
+pub use self::folders::{ANY_DEPTH, Naming, Provider, walk};
 pub use self::manifest::{Manifest, Marketplace, MarketplaceSource, PluginId};
 pub use self::places::{locate, project_folders, subfolders};
 use crate::config::Env;
