@@ -1,3 +1,5 @@
+//! TARS runs nothing at the end of a turn, so it is only scanned.
+
 use super::Tars;
 use crate::clients::hooks::Hooks;
 
