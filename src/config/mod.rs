@@ -7,6 +7,7 @@ mod file;
 mod glob;
 mod paths;
 mod prices;
+mod project;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -16,6 +17,7 @@ pub use env::Env;
 pub use glob::Glob;
 use glob::Rules;
 pub use paths::Paths;
+pub use project::project_of;
 
 use crate::model::{Money, Name};
 use crate::pricing::{Imports, Prices};
