@@ -71,7 +71,7 @@ impl<'de> Deserialize<'de> for Stamp {
 
 /// A count that may be written as a float, or as null for zero. One that is negative or above
 /// `MAX` makes its line bad. The default limit suits one call.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
 pub struct Count<const MAX: u64 = 999_999_999>(pub u64);
 
 /// A running total, or an amount of money in tiny units.

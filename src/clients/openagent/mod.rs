@@ -1,11 +1,15 @@
-//! OpenAgent.
+//! OpenAgent, which has no transcripts for others to read. Its hook keeps a spool, and the scan reads that.
 
 mod hooks;
 mod inventory;
+mod reader;
+mod spool;
+mod usage;
 
 use std::path::{Path, PathBuf};
 
-use super::{Form, Reading, Transcripts};
+use self::reader::SpoolReader;
+use super::{Form, Reader, Reading, Transcripts, resume};
 use crate::config::Env;
 
 pub struct OpenAgent;
@@ -23,19 +27,21 @@ impl Transcripts for OpenAgent {
         env.folder("OPENAGENT_HOME", ".openagent")
     }
 
-    fn roots(&self, _env: &Env) -> Vec<PathBuf> {
-        Vec::new()
+    fn roots(&self, env: &Env) -> Vec<PathBuf> {
+        let mut roots = vec![spool::usual_folder(env), spool::folder(env)];
+        roots.dedup();
+        roots
     }
 
-    fn form(&self, _path: &Path) -> Option<Form> {
-        None
+    fn form(&self, path: &Path) -> Option<Form> {
+        path.extension().is_some_and(|ending| ending == "jsonl").then_some(Form::Lines)
     }
 
-    fn recognises(&self, _path: &Path, _head: &[u8]) -> Option<Form> {
-        None
+    fn recognises(&self, path: &Path, head: &[u8]) -> Option<Form> {
+        self.form(path).filter(|_| head.starts_with(SpoolReader::OPENING))
     }
 
-    fn reader(&self, _path: &Path, _state: Option<&[u8]>) -> Option<Box<dyn Reading>> {
-        None
+    fn reader(&self, _path: &Path, state: Option<&[u8]>) -> Option<Box<dyn Reading>> {
+        resume(state, SpoolReader::default)
     }
 }
