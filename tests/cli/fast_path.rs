@@ -51,5 +51,5 @@ fn the_fast_path_and_a_full_parse_agree_on_every_fixture_however_it_is_spelled()
             assert!(read(text, Parsing::FastPath).unwrap() == expected, "{file:?}, spelling {number}");
         }
     }
-    assert!(calls[..3].iter().all(|&calls| calls > 0), "{calls:?}");
+    assert!(calls.iter().all(|&calls| calls > 0), "{calls:?}");
 }

@@ -10,6 +10,9 @@ mod codex;
 
 mod copilot;
 
+mod openagent;
+mod tars;
+
 mod prices;
 
 mod config;

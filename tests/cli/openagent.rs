@@ -57,7 +57,10 @@ fn a_spool_gives_runs_a_report_and_an_audit() {
     let machine = Machine::with_home("hosts/openagent");
     // Dollars a million: Sonnet 3, 0.3, 3.75 and 15; GPT-4.1 2, 0.5 and 8.
     assert_eq!(
-        columns(&machine.runs(&[]), "command outcome duration_ms calls subagent_calls input cache_read output cost_usd"),
+        columns(
+            &machine.runs(&[]),
+            "command outcome duration_ms calls subagent_calls input cache_read output cost_usd"
+        ),
         json!([
             [null, "failed", 9_000, 2, 0, null, null, null, null],
             // Sonnet 0.0105 + 0.0024, GPT-4.1 0.0048.
@@ -86,7 +89,10 @@ fn without_consent_tokens_are_unknown_and_not_zero() {
     let machine = Machine::new();
     let call = |request| event("AfterModel", "e1", json!({"model_request_id": request}));
     let before = event("BeforeModel", "e1", json!({"model_request_id": "r1"}));
-    send(&machine, &[before, call("r1"), call("r2"), event("Stop", "e1", json!({"phase": "final_cancelled"}))]);
+    send(
+        &machine,
+        &[before, call("r1"), call("r2"), event("Stop", "e1", json!({"phase": "final_cancelled"}))],
+    );
     let runs = machine.runs(&[]);
     assert_eq!(
         columns(&runs, "client session project outcome calls input output cost_usd basis"),
@@ -131,7 +137,11 @@ fn with_consent_each_request_counts_once_in_its_providers_convention() {
 fn only_installed_names_reach_the_spool() {
     let machine = with_plugin();
     let read = |path: String| {
-        event("PostToolUse", "e1", json!({"tool_name": "read_file", "tool_input": {"path": path}, "tool_response": MARKER}))
+        event(
+            "PostToolUse",
+            "e1",
+            json!({"tool_name": "read_file", "tool_input": {"path": path}, "tool_response": MARKER}),
+        )
     };
     let skills = machine.home().join(".openagent/plugins/kit/skills").display().to_string();
     send(
@@ -150,7 +160,12 @@ fn only_installed_names_reach_the_spool() {
     machine.hook(&["openagent", "stop"], json!({"event": MARKER}));
     assert_eq!(
         columns(&machine.runs(&[]), "command plugin_version skills"),
-        json!([["kit:build", "2.0.0", ["kit:notes"]], ["kit:kit", "2.0.0", []], [null, null, []], [null, null, []]])
+        json!([
+            ["kit:build", "2.0.0", ["kit:notes"]],
+            ["kit:kit", "2.0.0", []],
+            [null, null, []],
+            [null, null, []]
+        ])
     );
     let log = fs::read_to_string(machine.state().join("hook.log")).unwrap();
     assert!(log.contains("not an OpenAgent event"));
@@ -176,7 +191,8 @@ fn hooks_at_the_same_time_share_a_private_spool_under_plugin_data() {
     let machine = machine.env("PLUGIN_DATA", data.to_str().unwrap());
     std::thread::scope(|scope| {
         for request in ["a", "b", "c", "d"] {
-            scope.spawn(|| send(&machine, &[observed("e1", request, json!({"input_tokens": 10}))]));
+            let machine = &machine;
+            scope.spawn(move || send(machine, &[observed("e1", request, json!({"input_tokens": 10}))]));
         }
     });
     assert_eq!(sum(&machine.runs(&[]), "input"), 40);
@@ -213,10 +229,15 @@ fn the_script_feeds_the_spool_and_is_silent_without_the_binary() {
     let binaries = Path::new(crate::support::HOOK).parent().unwrap();
     for (path, input) in [(binaries, 10), (Path::new(""), 0)] {
         let machine = Machine::new().env("PATH", path.to_str().unwrap());
-        for payload in [observed("e1", "r1", json!({"input_tokens": 10})).to_string(), "not JSON".to_owned()] {
-            let mut script = machine.command(node.trim(), &[plugin("bin/openagent.mjs").to_str().unwrap()]);
-            let output = script.stdin(fs::File::open(machine.write("input", payload)).unwrap()).output().unwrap();
-            assert!(output.status.success() && output.stdout.is_empty() && output.stderr.is_empty(), "{output:?}");
+        for payload in [observed("e1", "r1", json!({"input_tokens": 10})).to_string(), "not JSON".to_owned()]
+        {
+            let mut script = machine.command(node.trim(), &[plugin("hooks/openagent.mjs").to_str().unwrap()]);
+            let output =
+                script.stdin(fs::File::open(machine.write("input", payload)).unwrap()).output().unwrap();
+            assert!(
+                output.status.success() && output.stdout.is_empty() && output.stderr.is_empty(),
+                "{output:?}"
+            );
         }
         assert_eq!(sum(&machine.runs(&[]), "input"), input);
     }

@@ -31,6 +31,11 @@ pub fn sum(rows: &[Value], field: &str) -> u64 {
     rows.iter().map(|row| row[field].as_u64().unwrap_or(0)).sum()
 }
 
+/// Of each row, the fields whose names are given with spaces between them.
+pub fn columns<'a>(rows: impl IntoIterator<Item = &'a Value>, fields: &str) -> Value {
+    rows.into_iter().map(|row| fields.split(' ').map(|field| row[field].clone()).collect::<Value>()).collect()
+}
+
 pub struct Machine {
     root: TempDir,
     variables: Vec<(String, String)>,

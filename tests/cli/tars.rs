@@ -50,6 +50,7 @@ fn typing(prompts: &[&str]) -> Machine {
 #[test]
 fn transcripts_logs_and_subagents_join_into_runs() {
     let machine = Machine::with_home("hosts/tars");
+    assert_eq!(machine.run(&["scan"]).stderr, "");
     let runs = machine.runs(&[]);
     let counts = "command calls subagent_calls input cache_read cache_write output cost_usd";
     // Dollars a million: Sonnet 3, 0.3, 3.75 and 15; Haiku 1 and 5; GPT-4.1 2, 0.5 and 8.
@@ -79,7 +80,6 @@ fn transcripts_logs_and_subagents_join_into_runs() {
         ])
     );
     assert_eq!(runs[5]["follows"], runs[2]["id"]);
-    assert!(!machine.run(&["scan"]).stderr.contains("skipped"));
 }
 
 #[test]
@@ -90,7 +90,10 @@ fn the_report_and_the_audit_agree_with_the_runs() {
         columns(report["rows"].as_array().unwrap(), "agent calls cost_usd"),
         json!([[null, 2, 0.0129], ["explorer", 2, 0.0096], ["tester", 1, 0.00225]])
     );
-    assert_eq!(columns([&machine.json(&["report"])["total"]], "runs calls cost_usd"), json!([[11, 17, 0.04725]]));
+    assert_eq!(
+        columns([&machine.json(&["report"])["total"]], "runs calls cost_usd"),
+        json!([[11, 17, 0.04725]])
+    );
 
     let mut audit = machine.json(&["audit"]).as_array().unwrap().clone();
     audit.sort_by_key(|row| row["command"].to_string());
@@ -110,19 +113,42 @@ fn the_report_and_the_audit_agree_with_the_runs() {
 
 #[test]
 fn only_a_skill_that_users_may_invoke_is_a_command() {
-    let prompts = ["  /BUILD now", "/rc", "/Ship", "/go", "/deploy", "/bundled-one", "/inner", "/build/x", "try /build"];
+    let prompts = [
+        "  /BUILD now",
+        "/rc",
+        "/Ship",
+        "/go",
+        "/deploy",
+        "/bundled-one",
+        "/inner",
+        "/build/x",
+        "try /build",
+    ];
     let machine = typing(&prompts);
     install(&machine, ".tars/skills/a", "name: Release\nslash: /rc\naliases:\n  - ship\n  - build");
     install(&machine, ".tarsncase/skills/b", "name: start\naliases: [run, \"go\"]");
     install(&machine, ".tars/skills/inner", "user-invocable: false");
     install(&machine, ".tars/plugins/x/skills/deploy", "name: deploy");
-    machine.write(".tars/plugins/x/tars.plugin.json", r#"{"id": "kit", "version": "2", "skills": ["skills"]}"#);
+    machine
+        .write(".tars/plugins/x/tars.plugin.json", r#"{"id": "kit", "version": "2", "skills": ["skills"]}"#);
     machine.write(format!("{WORKSPACE}/_shared/skills_runtime/bundled_one/SKILL.md"), "Steps.");
     let commands: Vec<_> = machine.runs(&[]).iter().map(|run| run["command"].clone()).collect();
     assert_eq!(
         json!(commands),
         json!(["build", "Release", "Release", "start", "kit:deploy", "bundled-one", null, null, null])
     );
+}
+
+#[test]
+fn skills_whose_copies_share_a_folder_keep_their_own_names() {
+    let machine = typing(&[]);
+    install(&machine, ".tars/skills/a", "name: 배포하기");
+    install(&machine, ".tars/skills/b", "name: 검토");
+    let [prompt, reply] = turn("09:00", "/검토");
+    let cut_short = r#"{"path":"_shared\\skills_runtime\\unknown_skill\\SKILL.md","off"#;
+    let read = with(said("tool", "09:00:30", ""), json!({"tool_name": "read_file", "tool_args": cut_short}));
+    machine.write(TRANSCRIPT, jsonl(&[prompt, read, reply]));
+    assert_eq!(columns(&machine.runs(&[]), "command skills"), json!([["검토", []]]));
 }
 
 #[test]
@@ -163,7 +189,8 @@ fn a_reply_that_compaction_cut_from_its_prompt_still_ends_the_run() {
 #[test]
 fn calls_after_a_reply_stay_with_its_turn_and_a_turn_without_one_failed() {
     let machine = typing(&["/build"]);
-    machine.append(TRANSCRIPT, jsonl(&[said("user", "09:05:00", "Hello?")]) + &jsonl(&turn("09:06", "/build")));
+    machine
+        .append(TRANSCRIPT, jsonl(&[said("user", "09:05:00", "Hello?")]) + &jsonl(&turn("09:06", "/build")));
     machine.append(LOG, jsonl(&[call("09:04:00", 20), call("09:06:32", 3)]));
     assert_eq!(
         columns(&machine.runs(&[]), "outcome input"),
@@ -178,7 +205,10 @@ fn tars_own_figure_counts_only_where_nothing_better_is_known() {
         call("09:00:00", 1000),
         with(call("09:01:00", 1000), json!({"estimated_cost_usd": 0, "pricing_known": false})),
         with(call("09:02:00", 1000), json!({"model": "sonnet"})),
-        with(call("09:03:00", 1000), json!({"model": "sonnet", "estimated_cost_usd": 0, "pricing_known": false})),
+        with(
+            call("09:03:00", 1000),
+            json!({"model": "sonnet", "estimated_cost_usd": 0, "pricing_known": false}),
+        ),
         with(call("09:04:00", 1000), json!({"cost_source": "provider"})),
         with(call("09:05:00", 0), json!({"estimated_cost_usd": 0})),
     ];
@@ -210,7 +240,10 @@ fn a_subagent_is_found_by_its_run_or_its_session_and_counted_without_either() {
     machine.append(LOG, jsonl(&calls));
     let run = json!({"run_id": "run_1", "session_id": "child", "parent_session_id": SESSION, "created_at": at("09:00:11")});
     machine.write(format!("{WORKSPACE}/_shared/agentruntime/runs.json"), json!({"runs": [run]}).to_string());
-    assert_eq!(columns(&machine.runs(&[]), "command subagent_calls input"), json!([["build", 1, 120], [null, 2, 3]]));
+    assert_eq!(
+        columns(&machine.runs(&[]), "command subagent_calls input"),
+        json!([["build", 1, 120], [null, 2, 3]])
+    );
 }
 
 #[test]
@@ -219,7 +252,9 @@ fn the_workspace_is_where_the_variable_or_the_config_puts_it() {
         std::fs::rename(machine.home().join(WORKSPACE), machine.home().join("my work")).unwrap();
         machine
     };
-    for config in ["workspace_dir: \"~/my work\" # moved\r\n", "\u{feff}runtime:\n  workspace_dir: ${HOME}/my work\n"] {
+    for config in
+        ["workspace_dir: \"~/my work\" # moved\r\n", "\u{feff}runtime:\n  workspace_dir: ${HOME}/my work\n"]
+    {
         let machine = moved(typing(&["/build", "/extra"]));
         install(&machine, "more/extra", "name: extra");
         let extras = "extensions:\n  skills:\n    extra_dirs: [~/more]\n";
@@ -236,19 +271,23 @@ fn the_workspace_is_where_the_variable_or_the_config_puts_it() {
 #[test]
 fn a_session_works_in_its_project_and_no_text_is_kept() {
     let machine = typing(&["/build MARKER", "/MARKER"]);
-    let index = json!({SESSION: {"current_dir": format!("/w/artifacts/{SESSION}"), "work_dirs": ["/src/shop"]}});
+    let index =
+        json!({SESSION: {"current_dir": format!("/w/artifacts/{SESSION}"), "work_dirs": ["/src/shop"]}});
     machine.write(format!("{WORKSPACE}/sessions/sessions.json"), index.to_string());
     assert_eq!(columns(&machine.runs(&[]), "project"), json!([["shop"], ["shop"]]));
     let ledger = std::fs::read(machine.state().join("ledger.db")).unwrap().to_ascii_lowercase();
-    assert!(memchr::memmem::find(&ledger, b"shop").is_some() && memchr::memmem::find(&ledger, b"marker").is_none());
+    assert!(
+        memchr::memmem::find(&ledger, b"shop").is_some()
+            && memchr::memmem::find(&ledger, b"marker").is_none()
+    );
 }
 
 #[test]
 fn a_damaged_line_is_said_and_costs_no_other() {
     let machine = typing(&["/build"]);
     machine.append(LOG, format!("{{\"timestamp\":\"2026-04{}\n", call("09:00:20", 20)));
-    machine.append(LOG, jsonl(&[with(call("09:00:21", 0), json!({"input_tokens": -1})), call("09:00:22", 3)]));
-    let done = machine.run(&["scan"]);
-    assert!((done.stdout + &done.stderr).contains("2 lines"));
+    machine
+        .append(LOG, jsonl(&[with(call("09:00:21", 0), json!({"input_tokens": -1})), call("09:00:22", 3)]));
+    assert!(machine.run(&["scan"]).stderr.contains("skipped 2 bad lines"));
     assert_eq!(sum(&machine.runs(&[]), "input"), 123);
 }

@@ -132,5 +132,5 @@ pub fn own_name(skill: &Installed) -> &str {
 /// digits; `-` is the likelier original.
 pub fn slug(name: &str) -> Name {
     let plain = name.to_lowercase_smolstr().replace(|letter: char| !letter.is_ascii_alphanumeric(), "-");
-    Name::new(plain.trim_matches('-'))
+    Name::new(Some(plain.trim_matches('-')).filter(|slug| !slug.is_empty()).unwrap_or("unknown-skill"))
 }

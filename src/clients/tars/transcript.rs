@@ -45,6 +45,7 @@ struct Current {
     start: Time,
     /// A hash of the slug of the skill that was typed, or of a slash word that may be one.
     typed: Option<Key>,
+    is_command: bool,
     has_loaded_skill: bool,
     /// When it let go of the session, once it has replied.
     released: Option<Time>,
@@ -113,7 +114,9 @@ impl Transcript {
         };
         facts.turn(key, opened);
         let typed = word.map(|word| hash(&skill.map_or_else(|| slug(word), |skill| skill.slug.clone())));
-        self.turn = Some(Current { key, start: time, typed, has_loaded_skill: false, released: None });
+        let is_command = skill.is_some();
+        self.turn =
+            Some(Current { key, start: time, typed, is_command, has_loaded_skill: false, released: None });
     }
 
     /// The turn lets go of the session, since the next may be compacted away before it is ever read.
@@ -139,6 +142,9 @@ impl Transcript {
         let Some(turn) = &mut self.turn else { return };
         let (key, installed) = (hash(&slug), self.workspace.with_slug(&slug));
         let skill = installed.map_or_else(|| Invocation::named(slug), Skill::identity);
+        if turn.typed == Some(key) && turn.is_command {
+            return;
+        }
         // This confirms a command that is no longer installed.
         if turn.typed == Some(key) && installed.is_none_or(Skill::is_invocable) {
             return facts.turn(turn.key, command(skill));
@@ -160,7 +166,7 @@ impl Message<'_> {
         let (_, below) = self.tool_args.as_deref()?.split_once(MIRROR)?;
         let mut parts = below.split(['/', '\\', '"']).filter(|part| !part.is_empty());
         let folder = Text(parts.next()?.into()).name();
-        (parts.next()? == "SKILL.md").then(|| slug(&folder)).filter(|slug| !slug.is_empty())
+        (parts.next()? == "SKILL.md").then(|| slug(&folder))
     }
 }
 
