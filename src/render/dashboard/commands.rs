@@ -34,12 +34,8 @@ pub fn section(dashboard: &Dashboard, marks: &mut Marks) -> Value {
         days if days % 7 == 0 => human::counted(days.unsigned_abs() / 7, "week"),
         days => human::counted(days.unsigned_abs(), "day"),
     };
-    let mut about = format!(
-        "p50 is the cost of the median run, and 95% of runs stay within p95. The trend is spend per {stretch}"
-    );
-    about += if dashboard.movement.is_some() { ", and its change." } else { "." };
     context! {
-        about,
+        stretch,
         rows => listed.iter().zip(&dashboard.trends).map(row).collect::<Value>(),
         rest => words::rest(rest, "command", marks),
         total => figures(report, &report.total, marks),

@@ -23,16 +23,21 @@ pub fn section(dashboard: &Dashboard, query: &Query, marks: &mut Marks) -> Resul
                 .map(|outcome| outcome.as_str().to_owned()),
             budget.map(|_| "over budget".to_owned()),
         ];
+        let (user, project, tokens) = (name(&run.user), name(&run.project), marks.tokens(&usage));
+        let time = run.duration_ms.map_or_else(|| "-".to_owned(), human::duration);
+        let lines =
+            [("Calls", human::grouped(usage.calls)), ("Tokens", tokens.clone()), ("Time", time.clone())];
         Ok(context! {
+            tip => words::tip(&format!("{user} in {project}"), &lines),
             name => words::name(&title(run)),
             tags => tags.into_iter().flatten().collect::<Value>(),
             cost => marks.cost(&usage),
             started => query.filter.zone.minute(run.started),
-            user => name(&run.user),
-            project => name(&run.project),
+            user,
+            project,
             client => words::name(&run.client),
-            tokens => marks.tokens(&usage),
-            time => run.duration_ms.map_or_else(|| "-".to_owned(), human::duration),
+            tokens,
+            time,
             id => human::short_id(run.id),
         })
     };

@@ -76,12 +76,13 @@ pub fn tip(heading: &str, lines: &[(&str, String)]) -> String {
     lines.iter().fold(heading.to_owned(), |tip, (label, figure)| format!("{tip}\n{label}\t{figure}"))
 }
 
-/// `▲ 35%`, with the number to sort it by. Nothing where a figure is unknown, or both are zero.
+/// `▲ 35%`, or just `▲` from zero, with the number to sort it by. Nothing where a figure is unknown,
+/// or both are zero.
 pub fn change(previous: Option<f64>, recent: Option<f64>) -> Option<Value> {
     let change = Some(recent? / previous? - 1.0).filter(|change| !change.is_nan())?;
     let size = human::percent(change.abs());
     let (direction, text) = match change {
-        f64::INFINITY => ("up", "new".to_owned()),
+        f64::INFINITY => ("up", "▲".to_owned()),
         10.0.. => ("up", format!("▲ {}×", human::count((change + 1.0).round() as u64))),
         SMALLEST_CHANGE.. => ("up", format!("▲ {size}")),
         _ if change <= -SMALLEST_CHANGE => ("down", format!("▼ {size}")),

@@ -114,6 +114,17 @@ fn markup_in_a_long_name_stays_text_and_fits_a_phone() {
 }
 
 #[test]
+fn the_tab_key_enters_a_sorted_table_at_its_first_row() {
+    let Dashboard { browser, .. } = &mut Dashboard::open("", DESKTOP);
+    browser.click("#commands thead th:last-child button");
+    browser.click("#commands thead th:last-child button");
+    browser.press("Tab", 9);
+    browser.press("ArrowDown", 40);
+    assert_eq!(browser.evaluate("document.activeElement.parentElement.sectionRowIndex"), 1);
+    assert_eq!(browser.texts("#tip span")[1..], ["Spend", "Runs", "p50"]);
+}
+
+#[test]
 fn it_follows_the_colour_scheme_and_its_policy_stops_other_scripts() {
     let Dashboard { browser, .. } = &mut Dashboard::open("", DESKTOP);
     let [light, dark] = ["light", "dark"].map(|scheme| {

@@ -2,6 +2,7 @@
 
 const GAP = 14;
 const MARGIN = 8;
+const GROUPS = "dl, .chart, tbody, .spread, ol, ul";
 const tip = /** @type {HTMLElement} */ (document.getElementById("tip"));
 
 /**
@@ -69,22 +70,35 @@ function showFocusedTip() {
 }
 
 /**
- * Makes a chart or list one stop for Tab, within which the arrow keys move.
- * @param {(HTMLElement | SVGElement)[]} items
+ * What has a tip in a chart or list, in its present order.
+ * @param {Element} group
  */
-function roveOver(items) {
-  items.forEach((item, index) => {
-    item.tabIndex = index === 0 ? 0 : -1;
-    item.addEventListener("keydown", (event) => {
-      const [back, forth] = [index - 1, index + 1];
-      /** @type {Record<string, number>} */
-      const moves = { ArrowLeft: back, ArrowUp: back, ArrowRight: forth, ArrowDown: forth, Home: 0, End: items.length - 1 };
-      const next = items[moves[/** @type {KeyboardEvent} */ (event).key]];
-      if (!next) return;
-      event.preventDefault();
-      next.focus();
-    });
-  });
+function itemsIn(group) {
+  const all = /** @type {(HTMLElement | SVGElement)[]} */ ([...group.querySelectorAll(":scope > *, td")]);
+  return all.filter((item) => tips.has(item));
+}
+
+/**
+ * Makes a chart or list one stop for Tab, within which the arrow keys move.
+ * @param {Element} group
+ */
+function resetTabStop(group) {
+  itemsIn(group).forEach((item, index) => (item.tabIndex = index === 0 ? 0 : -1));
+}
+
+/**
+ * @param {Element} group
+ * @param {KeyboardEvent} event
+ */
+function moveWithin(group, event) {
+  const items = itemsIn(group);
+  const at = items.findIndex((item) => item === event.target);
+  /** @type {Record<string, number>} */
+  const moves = { ArrowLeft: at - 1, ArrowUp: at - 1, ArrowRight: at + 1, ArrowDown: at + 1, Home: 0, End: items.length - 1 };
+  const next = items[moves[event.key]];
+  if (!next) return;
+  event.preventDefault();
+  next.focus();
 }
 
 /**
@@ -106,6 +120,7 @@ function sortBy(table, header) {
     return x && y ? sign * (Number(x) - Number(y)) : Number(!x) - Number(!y);
   });
   table.tBodies[0].append(...rows);
+  resetTabStop(table.tBodies[0]);
 }
 
 // The browser's own tips serve a reader without script, but neither a finger nor a keyboard.
@@ -119,10 +134,7 @@ for (const title of document.querySelectorAll(".bar > title")) {
   bar.ariaLabel = title.textContent;
   title.remove();
 }
-for (const group of document.querySelectorAll("dl, .chart, tbody, .spread, ol, ul")) {
-  const items = /** @type {(HTMLElement | SVGElement)[]} */ ([...group.querySelectorAll(":scope > *, td")]);
-  roveOver(items.filter((item) => tips.has(item)));
-}
+for (const group of document.querySelectorAll(GROUPS)) resetTabStop(group);
 
 for (const type of /** @type {const} */ (["pointerdown", "pointermove"])) {
   document.addEventListener(type, ({ clientX, clientY }) => {
@@ -132,7 +144,11 @@ for (const type of /** @type {const} */ (["pointerdown", "pointermove"])) {
 document.documentElement.addEventListener("mouseleave", () => showTip(null));
 document.addEventListener("focusin", () => document.querySelector(":focus-visible") && showFocusedTip());
 document.addEventListener("scroll", showFocusedTip, true);
-document.addEventListener("keydown", ({ key }) => key === "Escape" && showTip(null));
+document.addEventListener("keydown", (event) => {
+  const group = document.activeElement?.closest(GROUPS);
+  if (event.key === "Escape") showTip(null);
+  else if (group) moveWithin(group, event);
+});
 
 const commands = /** @type {HTMLTableElement | null} */ (document.querySelector("#commands table"));
 if (commands) {
