@@ -40,3 +40,9 @@ mod ledger;
 mod sample;
 
 mod fast_path;
+mod export;
+mod import;
+mod push;
+mod team;
+
+use claude::transcript;

@@ -3,6 +3,14 @@
 #[path = "../cli/support.rs"]
 #[allow(dead_code, reason = "it also serves the `cli` tests")]
 mod support;
+#[path = "../cli/team.rs"]
+#[allow(dead_code, reason = "it also serves the `cli` tests")]
+mod team;
+#[path = "../cli/claude/transcript.rs"]
+#[allow(dead_code, reason = "it also serves the `cli` tests")]
+mod transcript;
 
 #[cfg(unix)]
 mod chromium;
+mod clickhouse;
+mod libreoffice;

@@ -18,8 +18,7 @@ pub fn of(stored: &StoredRun, owner: &Name, ledger: &str, serial: Serial) -> Map
         return row;
     }
     run_columns(run, owner).into_iter().for_each(set);
-    let nothing = [Slice::default()];
-    for slice in if run.slices.is_empty() { &nothing[..] } else { &run.slices } {
+    for slice in run.slices.iter().chain(&idle_slices(run)) {
         for (column, value) in slice_columns(run, slice) {
             if let Value::Array(values) = row.entry(column).or_insert_with(|| Value::Array(Vec::new())) {
                 values.push(value);
@@ -27,6 +26,14 @@ pub fn of(stored: &StoredRun, owner: &Name, ledger: &str, serial: Serial) -> Map
         }
     }
     row
+}
+
+/// A run or skill that made no call still ran, so it gets a slice of zeros to be counted by.
+fn idle_slices(run: &Run) -> Vec<Slice> {
+    let skills = run.skills.iter().map(|skill| Some(skill.name.clone()));
+    let idle = skills.filter(|skill| run.slices.iter().all(|slice| slice.skill != *skill));
+    let nothing = (run.slices.is_empty() && run.skills.is_empty()).then_some(None);
+    idle.chain(nothing).map(|skill| Slice { skill, ..Slice::default() }).collect()
 }
 
 fn text(name: Option<&Name>) -> Value {

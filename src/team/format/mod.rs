@@ -9,6 +9,8 @@ mod numbers;
 mod read;
 mod row;
 mod sheet;
+#[cfg(test)]
+mod tests;
 mod write;
 
 pub use read::{ExportedRun, read};

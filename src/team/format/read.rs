@@ -99,7 +99,7 @@ fn run(row: &Row) -> Result<StoredRun> {
     let skills = names::decode_skills(&row.text(Column::SkillDetails));
     let run = Run {
         id: row.needs(Column::RunId, Row::id)?,
-        client: row.needs(Column::Client, Row::name)?,
+        client: row.needs(Column::Client, Row::name)?.to_ascii_lowercase().into(),
         session: row.name(Column::Session)?.unwrap_or_default(),
         kind,
         command,

@@ -1,0 +1,85 @@
+//! What `push` says to a server, and of it. `tests/services` pushes to a real ClickHouse.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpListener;
+use std::sync::mpsc::{Receiver, channel};
+
+use crate::support::Machine;
+use crate::transcript::{Transcript, machine};
+
+/// A server that gives every request the same answer. Returns its address and the requests' heads.
+fn answering(status: &'static str, body: &'static str) -> (String, Receiver<String>) {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let (address, (heads, received)) = (listener.local_addr().unwrap().to_string(), channel());
+    std::thread::spawn(move || {
+        for stream in listener.incoming() {
+            let (mut stream, mut head) = (BufReader::new(stream.unwrap()), String::new());
+            while stream.read_line(&mut head).unwrap() > 2 {}
+            let length = head.lines().find_map(|line| line.strip_prefix("content-length: ")).unwrap();
+            stream.read_exact(&mut vec![0; length.parse().unwrap()]).unwrap();
+            let _ = heads.send(head);
+            let answer = format!(
+                "HTTP/1.1 {status}\r\nConnection: close\r\nContent-Length: {}\r\n\r\n{body}",
+                body.len()
+            );
+            stream.get_mut().write_all(answer.as_bytes()).unwrap();
+        }
+    });
+    (address, received)
+}
+
+fn member() -> Machine {
+    machine(&[&Transcript::new("s").command("build").reply(1)])
+}
+
+#[test]
+fn credentials_are_sent_in_a_header_and_never_printed() {
+    let (address, heads) =
+        answering("403 Forbidden", "Code: 516. pusher with s3/cret: Authentication failed");
+    let from_variables = member().env("CLICKHOUSE_USER", "pusher").env("CLICKHOUSE_PASSWORD", "s3/cret");
+    for (machine, url) in [
+        (from_variables, format!("http://{address}/?database=costs")),
+        (member(), format!("http://pusher:s3%2Fcret@{address}/?database=costs")),
+        (member(), format!("http://{address}/?user=pusher&database=costs&password=s3%2Fcret")),
+    ] {
+        let done = machine.run(&["push", &url]);
+        assert_eq!((done.code, done.stdout.as_str()), (2, ""));
+        assert!(
+            done.stderr.contains("403") && done.stderr.contains("Authentication failed"),
+            "{}",
+            done.stderr
+        );
+        assert!(!done.stderr.contains("cret") && !done.stderr.contains("pusher"), "{}", done.stderr);
+        let head = heads.try_recv().unwrap();
+        assert!(
+            head.starts_with("POST /?database=costs HTTP") && head.contains("Basic cHVzaGVyOnMzL2NyZXQ="),
+            "{head}"
+        );
+    }
+}
+
+#[test]
+fn a_url_that_cannot_be_used_is_not_repeated() {
+    let (address, heads) = answering("200 OK", "");
+    for url in [
+        format!("me:secret@{address}"),
+        format!("ftp://me:secret@{address}"),
+        format!("http://{address}/secret@x"),
+    ] {
+        let done = member().run(&["push", &url]);
+        assert!(done.code == 2 && done.stderr.contains("URL") && !done.stderr.contains("secret"), "{done:?}");
+    }
+    assert!(heads.try_recv().is_err());
+}
+
+#[test]
+fn an_answer_that_is_not_clickhouses_is_a_failure() {
+    for (status, body, message) in [
+        ("200 OK", "<html>Sign in</html>", "is not what ClickHouse gives on success: <html>Sign in"),
+        ("302 Found", "", "the server answered 302"),
+        ("500 Internal Server Error", "Code: 243.\nNot enough space", "Code: 243. Not enough space"),
+    ] {
+        let done = member().run(&["push", &format!("http://{}", answering(status, body).0)]);
+        assert!(done.code == 2 && done.stderr.contains(message), "{done:?}");
+    }
+}
