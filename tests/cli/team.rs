@@ -30,6 +30,7 @@ pub fn members() -> [Machine; 3] {
         let branch = json!({"gitBranch": name});
         awkward = awkward.command("build").with(branch.clone()).reply(1200).with(branch);
     }
+    let unpriced = json!({"message": {"model": "no-such-model"}});
     let awkward = awkward
         .local_command("model")
         .prompt("Port it.")
@@ -37,7 +38,10 @@ pub fn members() -> [Machine; 3] {
         .result("t1", json!({"success": true, "commandName": "kit:port"}))
         .skill_text("/home/dev/.claude/plugins/cache/shop/kit/3.10/skills/port")
         .reply(5)
-        .with(json!({"message": {"model": "no-such-model"}}));
+        .with(unpriced.clone())
+        .command("offline")
+        .reply(3)
+        .with(unpriced);
     let real = Machine::new();
     for home in
         ["copilot/subagent-v1.0.63", "claude/side-calls", "claude/skill-in-command", "codex/subagents"]
