@@ -24,7 +24,6 @@ pub fn forget(ledger: &Ledger, ids: &[RunId]) -> Result<()> {
             Draft::gather(&mut graph, id.0)?;
             graph.save()?;
         }
-        ledger.erase_merged_names()?;
         ledger.drop_reader_states()
     })?;
     ledger.scrub()

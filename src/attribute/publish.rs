@@ -77,10 +77,12 @@ impl Publication {
     }
 
     fn withdraw(&mut self, stored: Option<StoredRun>) {
-        if let Some(mut stored) = stored.filter(|stored| stored.state == RunState::Live) {
+        if let Some(stored) = stored.filter(|stored| stored.state == RunState::Live) {
             self.touch(&stored.run);
-            stored.run.slices.clear();
-            self.withdrawn.push(StoredRun { state: RunState::Merged, ..stored });
+            // No filter can select this row for `forget`, so it keeps no name of the work.
+            let Run { id, client, started, user, .. } = stored.run;
+            let run = Run { id, client, started, user, ..Run::default() };
+            self.withdrawn.push(StoredRun { run, state: RunState::Merged, ..stored });
         }
     }
 

@@ -16,12 +16,4 @@ impl Ledger {
         })?;
         Ok(runs)
     }
-
-    /// A run that was merged into another still holds the names that it was read with.
-    pub fn erase_merged_names(&self) -> Result<()> {
-        let sql = "UPDATE run_rows SET kind = iif(kind = 'command', 'prompt', kind), command = NULL, plugin = NULL,
-                   version = NULL, revision = NULL, source = NULL, skills = NULL, project = NULL, branch = NULL
-                   WHERE state = 1";
-        self.execute(sql, []).map(drop)
-    }
 }

@@ -39,8 +39,8 @@ mod ledger;
 
 mod sample;
 
-mod fast_path;
 mod export;
+mod fast_path;
 mod import;
 mod push;
 mod team;
