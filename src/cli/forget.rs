@@ -18,7 +18,7 @@ use crate::render::{self, Format, Records, human, runs};
   cmdmeter forget --until 2026-06-30 --yes   Does not ask
 
 A run is forgotten whole, even where a filter selects only a part of it.
-Transcripts and exported files are left as they are.")]
+Your files in export_dir are rewritten; transcripts and other exports are left as they are.")]
 pub struct Args {
     /// Do not ask first
     #[arg(long, short)]
@@ -90,6 +90,7 @@ pub fn run(app: &App, args: Args, out: &mut dyn Write) -> Result<Exit> {
         selection = Selection::default();
     }
     write_result(out, args.format.format, &selection)?;
+    super::export::refresh_folder(app, &ledger)?;
     Ok(Exit::Done)
 }
 

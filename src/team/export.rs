@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::format::Writer;
 use crate::ledger::{Order, RunState};
 use crate::model::{Run, Time};
-use crate::report::Query;
+use crate::report::{Filter, Query};
 
 #[derive(Debug, Default)]
 pub struct Written {
@@ -20,36 +20,32 @@ pub struct Written {
 pub fn export(query: &Query, out: &mut dyn Write) -> Result<Written> {
     let mut writer = Writer::new(out, Time::now())?;
     let mut written = Written::default();
+    // A merged run has no project or slices left to match, yet an earlier export may have had them.
+    let for_merged = Filter { projects: Vec::new(), ..query.filter.clone() };
     query.ledger.each_run(query.filter.period, Order::OldestFirst, |mut stored| {
-        let mut shown = query.present(stored.run.clone());
-        if stored.state == RunState::Forgotten || !query.filter.selects_run(&shown) {
-            return Ok(());
-        }
-        // A merged run has no slices left to match, yet an earlier export may have had them.
-        if stored.state == RunState::Live {
-            if !query.filter.narrow(&mut shown) {
-                return Ok(());
+        stored.run.user.get_or_insert_with(|| query.owner.clone());
+        let slices = stored.run.slices.len();
+        match stored.state {
+            RunState::Live if query.filter.selects_run(&stored.run) && narrow(query, &mut stored.run) => {
+                written.runs += 1;
+                written.trimmed += u64::from(stored.run.slices.len() < slices);
+                writer.write(&stored)
             }
-            if shown.slices.len() < stored.run.slices.len() && trim(query, &mut stored.run) {
-                written.trimmed += 1;
-            }
-            written.runs += 1;
+            RunState::Merged if for_merged.selects_run(&stored.run) => writer.write(&stored),
+            _ => Ok(()),
         }
-        stored.run.user = shown.user;
-        writer.write(&stored)
     })?;
     writer.finish()?;
     Ok(written)
 }
 
-/// Keeps the slices that the filters select, and says whether there were others.
-fn trim(query: &Query, run: &mut Run) -> bool {
-    let mut slices = std::mem::take(&mut run.slices);
-    let all = slices.len();
-    slices.retain(|slice| {
-        let mut alone = query.present(Run { slices: vec![slice.clone()], ..run.clone() });
-        query.filter.narrow(&mut alone) && !alone.slices.is_empty()
-    });
-    run.slices = slices;
-    run.slices.len() < all
+/// Does to a run under its real names what [`Filter::narrow`] does to it under its aliases.
+fn narrow(query: &Query, run: &mut Run) -> bool {
+    if !query.filter.splits_runs() {
+        return true;
+    }
+    let mut shown = query.present(run.clone());
+    let mut selected = shown.slices.iter().map(|slice| query.filter.selects_slice(&shown, slice));
+    run.slices.retain(|_| selected.next() == Some(true));
+    query.filter.narrow(&mut shown)
 }

@@ -32,7 +32,6 @@ pub fn members() -> [Machine; 3] {
     }
     let unpriced = json!({"message": {"model": "no-such-model"}});
     let awkward = awkward
-        .local_command("model")
         .prompt("Port it.")
         .tool("Skill", "t1", json!({"skill": "kit:port"}))
         .result("t1", json!({"success": true, "commandName": "kit:port"}))
@@ -41,7 +40,9 @@ pub fn members() -> [Machine; 3] {
         .with(unpriced.clone())
         .command("offline")
         .reply(3)
-        .with(unpriced);
+        .with(unpriced)
+        .command("unanswered")
+        .meta("Do it.");
     let real = Machine::new();
     for home in
         ["copilot/subagent-v1.0.63", "claude/side-calls", "claude/skill-in-command", "codex/subagents"]

@@ -197,3 +197,41 @@ fn an_import_that_is_killed_leaves_the_ledger_as_it_was() {
     import(&lead, &[file]);
     assert_eq!(sum(&lead.runs(&[]), "output"), 3001);
 }
+
+#[test]
+fn a_forgotten_run_is_in_no_export_and_no_import_brings_it_back() {
+    let (parent, child) = parent_and_child();
+    let member = machine(&[&child]).env("CMDMETER_EXPORT_DIR", "team");
+    let (orphan, lead) = (member.ok(&["export"]), Machine::new());
+    member.write(parent.path(), parent.text());
+    member.ok(&["scan"]);
+    let joined = member.ok(&["export"]);
+    import(&lead, &[&joined]);
+    for machine in [&member, &lead] {
+        machine.ok(&["forget", "--project", "shop", "--yes"]);
+        import(machine, &[&orphan, &joined]);
+        assert_eq!(columns(machine, &["id"]), json!([]));
+        assert!(!machine.ok(&["export"]).contains("shop"));
+    }
+    let month = fs::read_dir(member.root().join("team")).unwrap().next().unwrap().unwrap().path();
+    assert!(!fs::read_to_string(month).unwrap().contains("shop"));
+}
+
+#[test]
+fn answers_on_the_merged_ledger_equal_those_on_the_sources() {
+    let (members, lead) = (members(), Machine::with_home("demo"));
+    import(&lead, &members.each_ref().map(|member| member.ok(&["export"])));
+    let questions: [&[&str]; 4] = [
+        &["report", "--with-follow-ups"],
+        &["report", "--by", "version,skill,agent,model,branch,day"],
+        &["audit", "--log"],
+        &["compare", "modernize:build"],
+    ];
+    for (member, user, asked) in [(0, "ann@example.com", 4), (1, "björn", 3), (2, "007", 3)] {
+        for question in &questions[..asked] {
+            let merged = lead.json(&[question, &["--no-scan", "--user", user][..]].concat());
+            assert_eq!(merged, members[member].json(question), "{user}: {question:?}");
+        }
+    }
+    assert_eq!(lead.json(&["audit", "--no-scan", "--user", "ann@*"]), members[0].json(&["audit"]));
+}

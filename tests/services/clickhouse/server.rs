@@ -106,7 +106,7 @@ pub enum Fault {
     LostAnswer,
 }
 
-fn relay(mut client: &TcpStream, mut server: &TcpStream, fault: &Mutex<Fault>) -> io::Result<()> {
+fn relay(client: &TcpStream, server: &TcpStream, fault: &Mutex<Fault>) -> io::Result<()> {
     let is_inserting = Mutex::new(false);
     thread::scope(|scope| {
         scope.spawn(|| {
@@ -120,7 +120,7 @@ fn relay(mut client: &TcpStream, mut server: &TcpStream, fault: &Mutex<Fault>) -
             }
             client.shutdown(Shutdown::Both)
         });
-        let mut request = [0; 4096];
+        let (mut client, mut server, mut request) = (client, server, [0; 4096]);
         while let Ok(size @ 1..) = client.read(&mut request) {
             *is_inserting.lock().unwrap() |=
                 request[..size].windows(6).any(|word| word == b"run_id") && request[..size].contains(&b'{');
