@@ -6,6 +6,7 @@ use anyhow::{Context, Result, ensure};
 use super::app::{say, warn};
 use super::{App, Exit};
 use crate::ledger::{self, Ledger};
+use crate::model::Name;
 use crate::render::human::{counted, grouped, inert};
 use crate::team::{self, Tally};
 
@@ -24,7 +25,7 @@ pub struct Args {
 pub fn run(app: &App, args: Args, out: &mut dyn Write) -> Result<Exit> {
     let mut files = Vec::new();
     for path in &args.paths {
-        let there = team::exports_at(path)?;
+        let there = team::exports_at(path, warn)?;
         if there.is_empty() {
             warn(format_args!("no CSV files in {}", path.display()));
         }
@@ -55,9 +56,7 @@ pub fn run(app: &App, args: Args, out: &mut dyn Write) -> Result<Exit> {
             "Read {}: {added} added, {updated} updated, {known} already known.",
             counted(imported, "file")
         )?;
-        for (user, days) in team::stale_users(&ledger)? {
-            writeln!(out, "The latest export from {} is over a week old ({days} days).", inert(&user))?;
-        }
+        staleness(&ledger)?.iter().try_for_each(|line| writeln!(out, "{line}"))?;
     }
     Ok(if refused == 0 { Exit::Done } else { Exit::Failed })
 }
@@ -65,7 +64,21 @@ pub fn run(app: &App, args: Args, out: &mut dyn Write) -> Result<Exit> {
 /// Reads the exports that `--from` points at. A report without one of them would mislead, so any
 /// refusal is an error.
 pub fn read_exports(ledger: &Ledger, path: &Path) -> Result<()> {
-    team::exports_at(path)?.iter().try_for_each(|file| import_file(ledger, file, path).map(drop))
+    for file in team::exports_at(path, warn)? {
+        import_file(ledger, &file, path)?;
+    }
+    // A single file is often an old one on purpose.
+    if path.is_dir() {
+        staleness(ledger)?.iter().for_each(say);
+    }
+    Ok(())
+}
+
+fn staleness(ledger: &Ledger) -> Result<Vec<String>> {
+    let line = |(user, days): (Name, i64)| {
+        format!("The latest export from {} is over a week old ({days} days).", inert(&user))
+    };
+    Ok(team::stale_users(ledger)?.into_iter().map(line).collect())
 }
 
 /// A file that is no export is passed over, unless the user named it rather than its folder.

@@ -52,7 +52,9 @@ pub fn throwaway(app: &App, paths: &[impl AsRef<Path>]) -> Result<Ledger> {
     let ledger = Ledger::throwaway()?;
     for path in paths {
         let found = Found::at(path.as_ref())?;
-        let has_transcripts = !found.sources.is_empty();
+        // A transcript that is still empty, or is no regular file, is not among the sources.
+        let has_transcripts =
+            !found.sources.is_empty() || path.as_ref().extension() == Some("jsonl".as_ref());
         app.scan(&ledger, found)?;
         if !has_transcripts {
             super::import::read_exports(&ledger, path.as_ref())?;

@@ -32,8 +32,9 @@ impl AddAssign for Tally {
     }
 }
 
-/// The file itself, or the CSV files below a folder, by name.
-pub fn exports_at(path: &Path) -> Result<Vec<PathBuf>> {
+/// The file itself, or the CSV files below a folder, by name. Shared drives have folders that are
+/// closed to their users, so those are only reported.
+pub fn exports_at(path: &Path, unreadable: impl Fn(walkdir::Error)) -> Result<Vec<PathBuf>> {
     if !fs::metadata(path).with_context(|| format!("cannot read {}", path.display()))?.is_dir() {
         return Ok(vec![path.to_owned()]);
     }
@@ -42,7 +43,7 @@ pub fn exports_at(path: &Path) -> Result<Vec<PathBuf>> {
     let walk = WalkDir::new(path).sort_by_file_name().into_iter();
     let mut files = Vec::new();
     for entry in walk.filter_entry(|entry| entry.depth() == 0 || !is_hidden(entry)) {
-        let path = entry?.into_path();
+        let Ok(path) = entry.map(DirEntry::into_path).map_err(&unreadable) else { continue };
         if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("csv")) && path.is_file() {
             files.push(path);
         }

@@ -55,7 +55,6 @@ impl Header {
         let is_id = |id: &[u8]| matches!(id, [b'r', digits @ ..] if digits.iter().all(u8::is_ascii_hexdigit));
         let is_stamp = |stamp: &[u8]| matches!(stamp, [b't' | b'T', b'0'..=b'9', ..]);
         is_id(self.cell(record, Column::RunId))
-            || self.cell(record, Column::RunId).iter().filter(|byte| byte.is_ascii_hexdigit()).count() == 16
             || record.iter().any(|cell| cell.len() > 12 && is_stamp(cell.trim_ascii()))
     }
 }

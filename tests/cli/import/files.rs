@@ -9,7 +9,7 @@ use crate::transcript::{Transcript, machine};
 /// Every kind of run and name that the three members have.
 fn team_export() -> String {
     let lead = Machine::new();
-    import(&lead, &members().map(|member| member.ok(&["export", "--since", "2026-03-01"])));
+    import(&lead, &members().map(|member| member.ok(&["export"])));
     lead.ok(&["export"])
 }
 

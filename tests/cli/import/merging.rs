@@ -179,6 +179,7 @@ fn users_whose_latest_export_is_over_a_week_old_are_named() {
     let untouched = fs::File::options().write(true).open(lead.write("cy.csv", cy)).unwrap();
     untouched.set_modified(SystemTime::now() - Duration::from_secs(20 * 86_400)).unwrap();
     assert!(lead.ok(&["import", "home/cy.csv"]).contains("from cy is over a week old"));
+    assert!(lead.run(&["report", "--from", "home"]).stderr.contains("from cy is over a week old"));
 }
 
 #[cfg(unix)]
@@ -233,5 +234,7 @@ fn answers_on_the_merged_ledger_equal_those_on_the_sources() {
             assert_eq!(merged, members[member].json(question), "{user}: {question:?}");
         }
     }
-    assert_eq!(lead.json(&["audit", "--no-scan", "--user", "ann@*"]), members[0].json(&["audit"]));
+    // Only the machine that ran a command can find it not installed.
+    let at_home = members[0].ok(&["audit", "--format", "csv"]).replace("not-installed", "");
+    assert_eq!(lead.ok(&["audit", "--no-scan", "--user", "ann@*", "--format", "csv"]), at_home);
 }
