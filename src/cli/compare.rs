@@ -1,7 +1,7 @@
 use std::io::Write;
 use std::path::Path;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, anyhow, bail, ensure};
 
 use super::app::say;
 use super::reading::{FilterArgs, FormatArg, SourceArgs, throwaway};
@@ -59,46 +59,16 @@ fn fraction_of_percent(text: &str) -> Result<f64, &'static str> {
 }
 
 pub fn run(app: &App, args: Args, out: &mut dyn Write) -> Result<Exit> {
-    let pattern = Glob::new(&app.config.alias(&Glob::new(&args.name).to_string().into()));
-    let wanted = [args.base.as_deref(), args.head.as_deref()];
-    let (base_ledger, head_ledger) = (ledger_at(app, wanted[0])?, ledger_at(app, wanted[1])?);
-    let own_ledger =
-        (base_ledger.is_none() || head_ledger.is_none()).then(|| args.source.open(app)).transpose()?;
-    let query = |ledger| args.filters.query(app, ledger);
-    let paths = [base_ledger.as_ref().zip(wanted[0]), head_ledger.as_ref().zip(wanted[1])];
-    let mut earlier = Seen::default();
-    let mut gather = |path: Option<(_, &str)>| {
-        path.map(|(ledger, path)| earlier.gather(&query(ledger)?, &pattern, &path.into())).transpose()
-    };
-    let in_paths = [gather(paths[0])?, gather(paths[1])?];
-    let own_query = own_ledger.as_ref().map(query).transpose()?;
-    let in_own = match &own_query {
-        Some(query) => Uses::gather(query, &pattern, |sides, used| sides.add(used, used.side(args.by)))?,
-        None => Uses::default(),
-    };
-
-    let all: Vec<&Uses> = in_paths.iter().flatten().chain([&in_own]).collect();
-    let name = match (
-        Uses::names(&all, &pattern).as_slice(),
-        own_query.or(head_ledger.as_ref().map(query).transpose()?),
-    ) {
-        ([name], _) => (*name).clone(),
-        ([], Some(mut query)) => {
-            query.filter.commands.push(pattern);
-            bail!(nothing::why(app, &args.source, &query)?)
-        }
-        (names, _) => bail!("'{pattern}' could be {}; name one of them", human::list(names)),
-    };
-    let was_typed = all.iter().any(|uses| uses.of(&name, Trigger::Typed).is_some());
+    let Gathered { name, in_paths, in_ledger } = gather(app, &args)?;
+    let all = || in_paths.iter().flatten().chain([&in_ledger]);
+    let was_typed = all().any(|uses| uses.of(&name, Trigger::Typed).is_some());
     let trigger = if was_typed && !args.loaded { Trigger::Typed } else { Trigger::Loaded };
-    let found: Vec<&Sides> = all.iter().filter_map(|uses| uses.of(&name, trigger)).collect();
-    if found.is_empty() {
-        bail!("{name} was typed, but never loaded as a skill; leave out --loaded");
-    }
+    let found: Vec<&Sides> = all().filter_map(|uses| uses.of(&name, trigger)).collect();
+    ensure!(!found.is_empty(), "{name} was typed, but never loaded as a skill; leave out --loaded");
 
     let ordered =
         |uses| Uses::of(uses, &name, trigger).map(|sides| sides.ordered(args.by)).unwrap_or_default();
-    let known = ordered(&in_own);
+    let (known, wanted) = (ordered(&in_ledger), args.sides());
     let blanks = wanted.map(|name| Side::named(name.unwrap_or_default()));
     let given = |at: usize| match (&in_paths[at], wanted[at]) {
         (Some(uses), _) => Ok(Some(ordered(uses).pop().unwrap_or(&blanks[at]))),
@@ -106,6 +76,8 @@ pub fn run(app: &App, args: Args, out: &mut dyn Write) -> Result<Exit> {
     };
     let (base, head) = complete(&known, given(0)?, given(1)?);
     let (base, head) = (base.unwrap_or(&blanks[0]), head.unwrap_or(&blanks[1]));
+    let others =
+        known.iter().rev().map(|side| &side.name).filter(|name| ![&base.name, &head.name].contains(name));
     let sheet = Sheet {
         command: &name,
         trigger,
@@ -113,23 +85,66 @@ pub fn run(app: &App, args: Args, out: &mut dyn Write) -> Result<Exit> {
         comparison: Comparison::new(&app.config.prices, base, head),
         unplaced: found.iter().map(|sides| sides.unplaced).sum(),
         unpriced: found.iter().map(|sides| sides.unpriced).sum(),
-        others: known
-            .iter()
-            .rev()
-            .map(|side| &side.name)
-            .filter(|name| ![&base.name, &head.name].contains(name))
-            .collect(),
+        others: others.collect(),
         zone: args.filters.filter()?.zone,
     };
-    sheet.write(out, args.format.format)?;
-    out.flush()?;
-    Ok(args.fail_above.map_or(Exit::Done, |limit| judge(&sheet.comparison, limit)))
+    // A closed pipe must not turn a failed check into a success.
+    let written = sheet.write(out, args.format.format).and_then(|()| Ok(out.flush()?));
+    match args.fail_above.map_or(Exit::Done, |limit| judge(&sheet.comparison, limit)) {
+        Exit::Done => written.map(|()| Exit::Done),
+        failure => Ok(failure),
+    }
+}
+
+impl Args {
+    /// The base and the head, as given.
+    fn sides(&self) -> [Option<&str>; 2] {
+        [self.base.as_deref(), self.head.as_deref()]
+    }
+}
+
+/// The command that was meant, and its uses.
+struct Gathered {
+    name: Name,
+    /// For the base and the head, where they are paths.
+    in_paths: [Option<Uses>; 2],
+    /// Empty if both are.
+    in_ledger: Uses,
+}
+
+fn gather(app: &App, args: &Args) -> Result<Gathered> {
+    let pattern = Glob::new(&app.config.alias(&Glob::new(&args.name).to_string().into()));
+    let (mut in_paths, mut seen, mut last_ledger) = ([None, None], Seen::default(), None);
+    for (uses, side) in in_paths.iter_mut().zip(args.sides()) {
+        if let Some(path) = side
+            && let Some(ledger) = ledger_at(app, path)?
+        {
+            *uses = Some(seen.gather(&args.filters.query(app, &ledger)?, &pattern, &path.into())?);
+            last_ledger = Some(ledger);
+        }
+    }
+    let needs_ledger = in_paths.iter().any(Option::is_none);
+    let ledger = last_ledger.filter(|_| !needs_ledger).map_or_else(|| args.source.open(app), Ok)?;
+    let mut query = args.filters.query(app, &ledger)?;
+    let mut in_ledger = Uses::default();
+    if needs_ledger {
+        in_ledger = Uses::gather(&query, &pattern, |sides, used| sides.add(used, used.side(args.by)))?;
+    }
+    let all: Vec<&Uses> = in_paths.iter().flatten().chain([&in_ledger]).collect();
+    match Uses::names(&all, &pattern).as_slice() {
+        [name] => Ok(Gathered { name: (*name).clone(), in_paths, in_ledger }),
+        [] => {
+            query.filter.commands.push(pattern);
+            let heads = SourceArgs { from: args.head.iter().map(Into::into).collect(), no_scan: false };
+            bail!(nothing::why(app, if needs_ledger { &args.source } else { &heads }, &query)?)
+        }
+        names => bail!("'{pattern}' could be {}; name one of them", human::list(names)),
+    }
 }
 
 /// The ledger of a side that is a path. A bare word is one only if runs are found there, since a
 /// folder may happen to be named like a version or a client.
-fn ledger_at(app: &App, side: Option<&str>) -> Result<Option<Ledger>> {
-    let Some(side) = side else { return Ok(None) };
+fn ledger_at(app: &App, side: &str) -> Result<Option<Ledger>> {
     let is_surely_path = side.contains(std::path::is_separator) || side.ends_with(".csv");
     if !is_surely_path && !Path::new(side).exists() {
         return Ok(None);

@@ -90,8 +90,13 @@ enum Exit {
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
     let mut out = BufWriter::new(io::stdout().lock());
-    let result = run(cli.command.unwrap_or(Command::Report(cli.report)), &mut out)
-        .and_then(|exit| Ok(out.flush().map(|()| exit)?));
+    let result = run(cli.command.unwrap_or(Command::Report(cli.report)), &mut out).and_then(|exit| match out
+        .flush()
+    {
+        // A check's finding stands, whether or not anyone reads on.
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(exit),
+    });
     let exit = result.unwrap_or_else(|error| {
         if is_closed_pipe(&error) {
             return Exit::Done;

@@ -6,10 +6,10 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::{
-    Column, Format, Record, Records, Table, heading, human, layout, marks, note, object, paragraph,
+    Column, Format, Record, Records, Table, heading, human, layout, marks, note, object, paragraph, text,
     write_json,
 };
-use crate::model::{Basis, Money, Name, Trigger};
+use crate::model::{Money, Name, Trigger};
 use crate::report::{Along, Change, Comparison, Driver, FEWEST_RUNS, Side, Verdict, Zone};
 
 /// Below this, whole cents would hide a change.
@@ -47,7 +47,7 @@ fn measures(comparison: &Comparison) -> [Measure; 4] {
             fields: ["cost_p50_usd", "cost_change", "cost_change_low", "cost_change_high"],
             change: comparison.cost,
             text: if comparison.cost.base.max(comparison.cost.head) < Some(SMALL_COST.0) {
-                |nanos| format!("${:.4}", Money(nanos).dollars())
+                |nanos| human::fine_money(Money(nanos))
             } else {
                 |nanos| human::money(Money(nanos))
             },
@@ -127,7 +127,7 @@ pub fn sentence(comparison: &Comparison) -> String {
     )
 }
 
-fn signed(change: f64) -> String {
+pub(super) fn signed(change: f64) -> String {
     match change {
         0.0 => "0%".to_owned(),
         f64::INFINITY => "+∞".to_owned(),
@@ -203,17 +203,17 @@ impl Sheet<'_> {
     fn write_for_people(&self, out: &mut dyn Write, format: Format) -> Result<()> {
         let Comparison { base, head, .. } = self.comparison;
         heading(out, format, &human::command(self.command, self.trigger))?;
-        writeln!(out)?;
+        text::gap(out, format)?;
         if base.runs().min(head.runs()) > 0 {
             self.table().write(out, format)?;
             writeln!(out)?;
         }
         paragraph(out, format, &sentence(&self.comparison))?;
         self.caveats().iter().try_for_each(|caveat| paragraph(out, format, caveat))?;
-        writeln!(out)?;
+        text::gap(out, format)?;
         let mut notes = self.omissions();
         notes.push(marks::LIST_PRICES.to_owned());
-        Ok(notes.iter().try_for_each(|text| note(out, format, text))?)
+        Ok(notes.iter().try_for_each(|line| note(out, format, line))?)
     }
 
     fn table(&self) -> Table {
@@ -236,83 +236,6 @@ impl Sheet<'_> {
             ["Runs".to_owned()].into_iter().chain(sides.map(|side| human::grouped(side.runs() as u64))),
         );
         table
-    }
-
-    /// What else could explain a change, or make it doubtful.
-    pub(super) fn caveats(&self) -> Vec<String> {
-        let Comparison { base, head, models_differ, price_changes, .. } = &self.comparison;
-        let doubt = match self.along {
-            Along::Version | Along::Revision => ", so the plugin may not be the cause",
-            Along::Client | Along::Model => "",
-        };
-        let both = |of: &dyn Fn(&Side) -> Vec<String>| {
-            [base, head].map(|side| format!("{} ran on {}", side.name, human::list(&of(side)))).join("; ")
-        };
-        let mut caveats = Vec::new();
-        if *models_differ && self.along != Along::Model {
-            let shares = |side: &Side| {
-                let shares = side.model_shares();
-                let share = |(model, &share): (&Name, &f64)| match shares.len() {
-                    1 => human::model(model).to_owned(),
-                    _ => format!("{} ({} of calls)", human::model(model), human::percent(share)),
-                };
-                shares.iter().map(share).collect()
-            };
-            caveats.push(format!("The models differ{doubt}: {}.", both(&shares)));
-        }
-        if !price_changes.is_empty() {
-            let changes: Vec<String> = price_changes
-                .iter()
-                .map(|(model, change)| format!("{} for {model}", signed(*change)))
-                .collect();
-            caveats.push(format!(
-                "The prices differ{doubt}: the same tokens cost {} under {}.",
-                human::list(&changes),
-                head.name
-            ));
-        }
-        if base.clients != head.clients && base.runs().min(head.runs()) > 0 && self.along != Along::Client {
-            caveats.push(format!(
-                "The clients differ: {}.",
-                both(&|side| side.clients.iter().map(Name::to_string).collect())
-            ));
-        }
-        let mut usage = base.usage();
-        usage += &head.usage();
-        let flaws = [
-            (usage.basis == Basis::Estimated, "Some runs' costs are estimated from a session's total."),
-            (
-                usage.basis == Basis::Partial,
-                "Some runs' costs are partial: the client recorded only some of their tokens.",
-            ),
-            (usage.unpriced_calls > 0, "Some runs have unpriced calls, which their costs leave out."),
-        ];
-        caveats.extend(flaws.into_iter().filter(|(applies, _)| *applies).map(|(_, flaw)| flaw.to_owned()));
-        caveats
-    }
-
-    fn omissions(&self) -> Vec<String> {
-        let noun = self.along.noun();
-        let left_out = |count, lack: &str| {
-            (count > 0).then(|| format!("Left out {} with no {lack}.", human::counted(count, "run")))
-        };
-        let period = |side: &Side| {
-            side.span.map(|(first, last)| {
-                format!("{} ran from {} to {}", side.name, self.zone.date(first), self.zone.date(last))
-            })
-        };
-        let periods: Vec<String> =
-            [self.comparison.base, self.comparison.head].into_iter().filter_map(period).collect();
-        [
-            (!periods.is_empty()).then(|| periods.join("; ") + "."),
-            left_out(self.unplaced, &format!("known {noun}")),
-            left_out(self.unpriced, "priced call"),
-            (!self.others.is_empty())
-                .then(|| format!("Other {noun}s, for --base and --head: {}.", human::list(&self.others))),
-        ]
-        .into_iter()
-        .flatten()
-        .collect()
     }
 }
 

@@ -17,6 +17,11 @@ pub fn money(amount: Money) -> String {
     }
 }
 
+/// `$0.0042`, where whole cents are too coarse.
+pub fn fine_money(amount: Money) -> String {
+    format!("${:.4}", amount.dollars())
+}
+
 /// `12,345`.
 pub fn grouped(number: u64) -> String {
     match number / 1000 {

@@ -23,6 +23,10 @@ impl Marks {
         let is_unpriced = usage.unpriced_calls > 0 || (usage.cost.is_none() && !usage.tokens.is_zero());
         self.unpriced |= is_unpriced;
         let mut figure = match usage.cost {
+            // "At least less than a cent" would say nothing.
+            Some(cost) if usage.basis == Basis::Partial && cost.dollars() < 0.005 => {
+                self.with_basis(usage.basis, &human::fine_money(cost))
+            }
             Some(cost) => self.with_basis(usage.basis, &human::money(cost)),
             None if is_unpriced => "?".to_owned(),
             None => "-".to_owned(),
@@ -72,7 +76,7 @@ impl Marks {
         match basis {
             Basis::Exact => figure.to_owned(),
             Basis::Estimated => format!("~{figure}"),
-            Basis::Partial => format!("≥{}", figure.replace("<$0.01", "$0.00")),
+            Basis::Partial => format!("≥{figure}"),
         }
     }
 }

@@ -2,8 +2,10 @@
 
 pub mod anatomy;
 pub mod audit;
+mod caveats;
 pub mod comparison;
 pub mod dashboard;
+mod findings;
 pub mod human;
 mod layout;
 mod markdown;
@@ -17,7 +19,7 @@ mod text;
 
 pub use marks::Marks;
 pub use prices::PriceSheet;
-pub use records::{Field, Record, Records, object, run_record, usage_fields, write_json};
+pub use records::{Record, Records, object, run_record, usage_fields, write_json};
 pub use table::{Column, Table};
 pub use text::{heading, note, paragraph};
 

@@ -153,9 +153,9 @@ fn table(report: &Report, rows: &[Row], marks: &mut Marks) -> Table {
     let mut table = Table::new(keys.chain([
         number("Runs", 0),
         number("Calls", 6),
-        number("Tokens", 3),
+        number("Tokens", 2),
         number("Cost", 0),
-        number("Share", 2),
+        number("Share", 3),
         Column::bar().optional(5),
         number("p50", 1),
         number("p95", 1),

@@ -10,7 +10,7 @@ pub fn title(run: &Run) -> String {
         (Some(command), _) => human::command(&command.name, Trigger::Typed),
         (None, [skill]) => human::command(&skill.name, Trigger::Loaded),
         (None, [skill, more @ ..]) => {
-            format!("{} +{}", human::command(&skill.name, Trigger::Loaded), more.len())
+            format!("{} +{} (skills)", skill.name, more.len())
         }
         (None, []) if run.kind == Kind::Unrecorded => "(unrecorded)".to_owned(),
         (None, []) if run.follows.is_some() => "(follow-up)".to_owned(),

@@ -38,6 +38,11 @@ pub fn note(out: &mut dyn Write, format: Format, text: &str) -> io::Result<()> {
     write(out, format, text, &Style::new().dim())
 }
 
+/// A blank line after prose, which in Markdown already ends in one.
+pub fn gap(out: &mut dyn Write, format: Format) -> io::Result<()> {
+    if format == Format::Markdown { Ok(()) } else { writeln!(out) }
+}
+
 fn write(out: &mut dyn Write, format: Format, text: &str, style: &Style) -> io::Result<()> {
     if format == Format::Markdown {
         writeln!(out, "{}\n", markdown::escape(text))

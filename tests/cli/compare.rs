@@ -152,3 +152,23 @@ fn a_side_can_be_a_home_or_an_export() {
     after.ok(&["export", "-o", "both.csv"]);
     assert_eq!(after.json(&["compare", "build", "--base", &old, "--head", "both.csv"])["head"]["runs"], 6);
 }
+
+#[test]
+fn revisions_and_clients_can_be_the_sides() {
+    let machine = versions(&[("1.0", 100, 5), ("1.0", 200, 5)]);
+    let export = machine.ok(&["export"]);
+    let mut rows: Vec<Vec<&str>> = export.lines().map(|line| line.split(',').collect()).collect();
+    let [revision, client, output] =
+        ["revision", "client", "output"].map(|name| rows[0].iter().position(|title| *title == name).unwrap());
+    for row in &mut rows[1..] {
+        (row[revision], row[client]) =
+            if row[output] == "100" { ("f00dcafe", "codex") } else { ("c0ffee42", "claude") };
+    }
+    let path = machine.write("edited.csv", rows.iter().map(|row| row.join(",") + "\n").collect::<String>());
+    let by = |args: &[&str]| {
+        compare(&machine, &[&["build", "--from", path.to_str().unwrap(), "--by"], args].concat())
+    };
+    assert_eq!(by(&["revision"]), json!(["f00dcafe", "c0ffee42", 1.0, "dearer"]));
+    assert_eq!(by(&["revision", "--base", "c0ff"]), json!(["c0ffee42", "f00dcafe", -0.5, "cheaper"]));
+    assert_eq!(by(&["client"]), json!(["codex", "claude", 1.0, "dearer"]));
+}
