@@ -10,7 +10,7 @@ use crate::support::{Machine, fixture};
 fn select(machine: &Machine, sql: &str) -> Vec<Value> {
     let db = Connection::open(machine.state().join("ledger.db")).unwrap();
     let mut query = db.prepare(sql).unwrap();
-    let names: Vec<String> = query.column_names().into_iter().map(str::to_owned).collect();
+    let names: Vec<String> = query.column_names().map(str::to_owned).collect();
     let cell = |name: &str, value: ValueRef| match value {
         ValueRef::Integer(number) => json!(number),
         ValueRef::Real(number) => json!(number),
