@@ -37,15 +37,6 @@ impl Axis {
         (0..=self.steps).map(tick).collect()
     }
 
-    /// An amount, precise enough to tell apart the fifths of a step.
-    pub fn between_ticks(&self, amount: Money) -> String {
-        match self.step {
-            0.045.. => human::money(amount),
-            0.0045.. => format!("${:.3}", amount.dollars()),
-            _ => format!("${:.5}", amount.dollars()),
-        }
-    }
-
     fn text(&self, tick: u32) -> String {
         let dollars = self.step * f64::from(tick);
         match self.step {

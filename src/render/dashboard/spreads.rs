@@ -56,7 +56,7 @@ fn histogram(costs: &Samples<Money>, axis: &Axis) -> Value {
     let fullest = counts.iter().copied().max().unwrap_or(1);
     let overflows = costs.percentile(100) > Some(axis.end());
     let bin = |(at, &count): (i64, &usize)| {
-        let [from, to] = [at, at + 1].map(|at| axis.between_ticks(edge(at)));
+        let [from, to] = [at, at + 1].map(|at| human::fine_money(edge(at)));
         let range =
             if overflows && at + 1 == bins { format!("{from} and over") } else { format!("{from} to {to}") };
         // A single run stays visible beside thousands.
