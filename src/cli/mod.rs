@@ -128,7 +128,7 @@ fn run(command: Command, out: &mut dyn Write) -> Result<Exit> {
         Command::Uninstall(args) => install::uninstall(&args, out),
         Command::Doctor(args) => doctor::run(&args, out),
         Command::Completions(args) => completions::run(&args, out),
-        Command::CatchUp(args) => catch_up::run(args),
+        Command::CatchUp(args) => catch_up::run(&args),
         Command::Prices(args) => prices::run(&App::load()?, args, out),
     }
 }

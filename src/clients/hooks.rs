@@ -56,11 +56,6 @@ pub trait Live: Settings + Sync {
         None
     }
 
-    /// The start of a line that the client may write only after its session-end hooks.
-    fn parting_line(&self) -> Option<&'static [u8]> {
-        None
-    }
-
     /// What a command is typed with.
     fn sigil(&self) -> char {
         '/'

@@ -6,7 +6,6 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result};
 
-use crate::clients::Client;
 use crate::config::Paths;
 use crate::ledger::create_private_folder;
 
@@ -14,16 +13,14 @@ use crate::ledger::create_private_folder;
 pub const SUBCOMMAND: &str = "catch-up";
 
 /// Starts a full scan. `ended` is the transcript of a session that is just closing.
-pub fn catch_up(paths: &Paths, ended: Option<(&dyn Client, &Path)>) -> Result<()> {
+pub fn catch_up(paths: &Paths, ended: Option<&Path>) -> Result<()> {
     create_private_folder(&paths.data).with_context(|| format!("cannot create {}", paths.data.display()))?;
     let name = format!("cmdmeter{EXE_SUFFIX}");
     let sibling =
         env::current_exe().ok().map(|hook| hook.with_file_name(&name)).filter(|path| path.is_file());
     let mut command = Command::new(sibling.unwrap_or_else(|| name.into()));
     command.arg(SUBCOMMAND).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-    if let Some((client, transcript)) = ended {
-        command.args(["--", client.name()]).arg(transcript);
-    }
+    command.arg("--").args(ended);
     // Clients end a hook's whole process group, and a closing terminal signals its own.
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);

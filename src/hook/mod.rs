@@ -74,7 +74,7 @@ fn run(began: Instant, args: &Args, env: &Env, paths: &Paths, log: &Log) -> Resu
     let session = Session::find(client, live, env, &payload);
     let is_session_end = args.kind() == Event::SessionEnded;
     let catch_up = || {
-        let ended = session.as_ref().filter(|_| is_session_end).map(|session| (client, &*session.transcript));
+        let ended = session.as_ref().filter(|_| is_session_end).map(|session| &*session.transcript);
         if let Err(error) = detach::catch_up(paths, ended) {
             log.write(format_args!("{error:#}"));
         }

@@ -15,10 +15,10 @@ pub fn note(hook: &Hook, run: Run) -> Result<Run> {
         let is_same = used.version.is_none() || used.version == found.version;
         is_same.then(|| Invocation { name: used.name.clone(), ..found })
     };
-    let lacking = run
-        .invocations()
-        .map(|(used, _)| used)
-        .filter(|used| used.revision.is_none() && used.source.as_deref() != Some(Invocation::BUILT_IN));
+    let lacking = run.invocations().map(|(used, _)| used).filter(|used| {
+        (used.revision.is_none() || (used.version.is_none() && used.name.contains(':')))
+            && used.source.as_deref() != Some(Invocation::BUILT_IN)
+    });
     let notes: Vec<Invocation> = lacking.filter_map(installed).collect();
     if notes.is_empty() {
         return Ok(run);

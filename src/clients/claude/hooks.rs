@@ -48,11 +48,6 @@ impl Live for Claude {
         Some(busy.map(|task| keys::agent(session, &task.id)).collect())
     }
 
-    /// `/clear` and `/branch` write it late.
-    fn parting_line(&self) -> Option<&'static [u8]> {
-        Some(br#"{"type":"cost-state""#)
-    }
-
     fn notice(&self, line: &str) -> Value {
         json!({ "systemMessage": line })
     }

@@ -41,10 +41,6 @@ impl Live for Copilot {
         Lag::WholeTurn
     }
 
-    fn parting_line(&self) -> Option<&'static [u8]> {
-        Some(br#"{"type":"session.shutdown""#)
-    }
-
     /// Copilot takes this line out of the output, so it is never read as a decision.
     fn notice(&self, line: &str) -> Value {
         json!({ "type": "progress", "message": line })
@@ -52,8 +48,9 @@ impl Live for Copilot {
 }
 
 impl Settings for Copilot {
+    /// 1.0.63 heeds only the first file by name, even one whose hook has no decision to give.
     fn hook_file(&self, env: &Env) -> HookFile {
-        let path = self.folder(env).join("hooks").join("cmdmeter.json");
+        let path = self.folder(env).join("hooks").join("zz-cmdmeter.json");
         HookFile { path, has_groups: false, own_blank: Some("{\n  \"version\": 1\n}\n") }
     }
 
