@@ -46,3 +46,7 @@ mod push;
 mod team;
 
 use claude::transcript;
+
+mod doctor;
+mod hook;
+mod install;
