@@ -119,7 +119,8 @@ impl Gathering {
             self.started = self.started.into_iter().chain(began).min();
         }
         if turn.origin == Origin::Task {
-            self.draft.agent_outcomes.extend(turn.outcome.map(|(_, outcome)| outcome));
+            let open = turn.start.map(|_| Outcome::Open);
+            self.draft.agent_outcomes.extend(turn.outcome.map(|(_, outcome)| outcome).or(open));
         }
         // A run that only a log knows of has nothing but its rows to tell how it ended.
         self.is_log_only |= is_root && turn.origin == Origin::LogRow;
