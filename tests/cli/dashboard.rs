@@ -117,6 +117,14 @@ fn all_time_compares_its_last_week_with_the_one_before() {
 }
 
 #[test]
+fn a_runaway_run_falls_into_the_last_bin_of_its_spread() {
+    let runs = std::iter::repeat_n(run_on(1, 4), 20).chain([run_on(2, 900)]);
+    let page = team_page(&Machine::new(), runs, &[]);
+    assert_says(&page, "spreads", "$4.00 to $4.20 20 runs");
+    assert_says(&page, "spreads", "$4.80 and over 1 run");
+}
+
+#[test]
 fn a_period_that_the_records_do_not_cover_is_said_to_be_so() {
     let of = |since| {
         let runs = [run_on(7, 1), run_on(12, 9)];

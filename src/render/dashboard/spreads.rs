@@ -55,8 +55,9 @@ fn histogram(costs: &Samples<Money>, axis: &Axis) -> Value {
     let counts: Vec<usize> = (0..bins).map(|at| below(at + 1) - below(at)).collect();
     let fullest = counts.iter().copied().max().unwrap_or(1);
     let overflows = costs.percentile(100) > Some(axis.end());
+    let spell = if edge(1) < Money::from_dollars(0.01) { human::fine_money } else { human::money };
     let bin = |(at, &count): (i64, &usize)| {
-        let [from, to] = [at, at + 1].map(|at| human::fine_money(edge(at)));
+        let [from, to] = [at, at + 1].map(|at| spell(edge(at)));
         let range =
             if overflows && at + 1 == bins { format!("{from} and over") } else { format!("{from} to {to}") };
         // A single run stays visible beside thousands.
