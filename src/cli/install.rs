@@ -148,7 +148,11 @@ fn for_each(
         let mut said = Vec::new();
         let result = match client.hooking() {
             Hooking::None => Ok(writeln!(said, "it has no hooks; its files are scanned")?),
-            Hooking::Spool(_) => Ok(writeln!(said, "it takes hooks only from a plugin; see docs/setup.md")?),
+            Hooking::Spool(_) => Ok(writeln!(
+                said,
+                "it takes hooks only from a plugin; see docs/clients/{}.md",
+                client.name()
+            )?),
             Hooking::Live(live) => change(live, &mut said),
         };
         match result {

@@ -98,8 +98,10 @@ impl<'a> Doctor<'a> {
             Hooking::Spool(_) if self.has_plugin(client) => checkup.fact("hook", "installed by the plugin"),
             Hooking::Spool(_) => {
                 checkup.fact("hook", "not installed");
-                checkup
-                    .problem("the plugin is not installed", "Install cmdmeter's plugin: see docs/setup.md.");
+                checkup.problem(
+                    "the plugin is not installed",
+                    format!("Install it as docs/clients/{}.md describes.", client.name()),
+                );
             }
             Hooking::Live(live) => self.check_hooks(client, live, &mut checkup)?,
         }
