@@ -13,7 +13,16 @@ const MAX_NAME_BYTES: usize = 200;
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Text<'a>(pub Cow<'a, str>);
 
-impl Text<'_> {
+impl<'a> Text<'a> {
+    /// The strict check is several times as fast as the lossy one.
+    pub(super) fn lossy(bytes: &'a [u8]) -> Self {
+        Self(str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed))
+    }
+
+    pub fn copied(bytes: &[u8]) -> Self {
+        Self(Text::lossy(bytes).0.into_owned().into())
+    }
+
     /// The text as a name to keep, cut to a length that no real name has.
     pub fn name(&self) -> Name {
         Name::new(&self[..self.floor_char_boundary(MAX_NAME_BYTES)])
@@ -46,11 +55,11 @@ impl<'de: 'a, 'a> Deserialize<'de> for Text<'a> {
             }
 
             fn visit_borrowed_bytes<E>(self, bytes: &'de [u8]) -> Result<Self::Value, E> {
-                Ok(Text(String::from_utf8_lossy(bytes)))
+                Ok(Text::lossy(bytes))
             }
 
             fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Self::Value, E> {
-                Ok(Text(Cow::Owned(String::from_utf8_lossy(bytes).into_owned())))
+                Ok(Text::copied(bytes))
             }
         }
 

@@ -3,7 +3,7 @@ use std::io::{self, Read};
 /// Far above any real line; those with inline images reach tens of megabytes.
 pub const MAX_LINE_BYTES: usize = 256 << 20;
 /// Small enough to stay in the processor's cache between reading and splitting.
-const CHUNK_BYTES: usize = 128 << 10;
+const CHUNK_BYTES: usize = 64 << 10;
 
 #[derive(Debug, PartialEq)]
 pub enum Line<'a> {
@@ -18,9 +18,10 @@ pub enum Line<'a> {
 pub struct Lines<R> {
     input: R,
     buffer: Vec<u8>,
-    /// Where the next line starts in `buffer`, and how far it has been searched for its end.
+    /// In `buffer`: where the next line starts, how far its end has been sought, and where input ends.
     start: usize,
     searched: usize,
+    end: usize,
     /// The bytes dropped from the front of `buffer`.
     dropped: u64,
     limit: usize,
@@ -32,7 +33,7 @@ impl<R: Read> Lines<R> {
     }
 
     pub fn with_limit(input: R, limit: usize) -> Self {
-        Self { input, buffer: Vec::new(), start: 0, searched: 0, dropped: 0, limit }
+        Self { input, buffer: Vec::new(), start: 0, searched: 0, end: 0, dropped: 0, limit }
     }
 
     /// The number of bytes in the lines returned so far.
@@ -43,34 +44,40 @@ impl<R: Read> Lines<R> {
     pub fn next_line(&mut self) -> io::Result<Option<Line<'_>>> {
         let mut too_long = false;
         loop {
-            if let Some(found) = memchr::memchr(b'\n', &self.buffer[self.searched..]) {
+            if let Some(found) = memchr::memchr(b'\n', &self.buffer[self.searched..self.end]) {
                 let line = self.start..self.searched + found;
                 (self.start, self.searched) = (line.end + 1, line.end + 1);
                 too_long |= line.len() > self.limit;
                 return Ok(Some(if too_long { Line::TooLong } else { Line::Whole(&self.buffer[line]) }));
             }
-            if too_long || self.buffer.len() - self.start > self.limit {
+            if too_long || self.end - self.start > self.limit {
                 too_long = true;
-                self.start = self.buffer.len();
+                self.start = self.end;
             }
             if self.refill()? == 0 {
-                self.start = self.buffer.len();
-                let rest = (!self.buffer.is_empty()).then_some(Line::Unterminated(&self.buffer));
+                self.start = self.end;
+                let rest = (self.end > 0).then_some(Line::Unterminated(&self.buffer[..self.end]));
                 return Ok(if too_long { Some(Line::TooLong) } else { rest });
             }
         }
     }
 
     fn refill(&mut self) -> io::Result<usize> {
-        self.dropped += self.start as u64;
-        self.buffer.drain(..self.start);
-        (self.start, self.searched) = (0, self.buffer.len());
-        if self.buffer.capacity() - self.buffer.len() < CHUNK_BYTES / 2 {
-            // Doubling would take twice the limit for a line just under it.
-            self.buffer.reserve_exact(CHUNK_BYTES.max(self.buffer.len() / 4));
+        if self.start > 0 {
+            self.buffer.copy_within(self.start..self.end, 0);
         }
-        let room = (self.buffer.capacity() - self.buffer.len()).min(CHUNK_BYTES);
-        self.input.by_ref().take(room as u64).read_to_end(&mut self.buffer)
+        self.dropped += self.start as u64;
+        self.end -= self.start;
+        (self.start, self.searched) = (0, self.end);
+        if self.buffer.len() - self.end < CHUNK_BYTES / 2 {
+            // Doubling would take twice the limit for a line just under it.
+            let more = CHUNK_BYTES.max(self.end / 4);
+            self.buffer.reserve_exact(more);
+            self.buffer.resize(self.buffer.len() + more, 0);
+        }
+        let read = self.input.read(&mut self.buffer[self.end..])?;
+        self.end += read;
+        Ok(read)
     }
 }
 

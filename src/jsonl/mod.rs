@@ -2,15 +2,30 @@
 
 mod fields;
 mod lines;
+mod parser;
+mod scanner;
+
+use std::fmt;
 
 pub use fields::{Count, Stamp, Text, Wide};
 pub use lines::{Line, Lines, MAX_LINE_BYTES, trim};
+pub use parser::{Raw, parse};
+pub use scanner::string_after;
 
 /// A line that could not be understood. It carries nothing, so it can leak nothing.
 #[derive(Debug, PartialEq)]
 pub struct BadLine;
 
-/// Parses one line, or a raw part of one, into a narrow borrowed struct.
-pub fn parse<'a, T: serde::Deserialize<'a>>(line: &'a [u8]) -> Result<T, BadLine> {
-    serde_json::from_slice(line).map_err(|_| BadLine)
+impl fmt::Display for BadLine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a bad line")
+    }
+}
+
+impl std::error::Error for BadLine {}
+
+impl serde::de::Error for BadLine {
+    fn custom<T: fmt::Display>(_: T) -> Self {
+        Self
+    }
 }

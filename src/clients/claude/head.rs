@@ -125,9 +125,7 @@ fn plain_member(bytes: &[u8]) -> Option<(&[u8], &[u8], &[u8])> {
     Some((key, value, rest.strip_prefix(b",")?))
 }
 
-/// Splits off a leading string. One with an escaped quote is not plain; other escapes stay as they are.
+/// Splits off a leading string, with any escapes as they are: a Windows path is plain enough.
 fn plain_string(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
-    let bytes = bytes.strip_prefix(b"\"")?;
-    let end = memchr::memchr(b'"', bytes)?;
-    (!bytes[..end].ends_with(b"\\")).then(|| (&bytes[..end], &bytes[end + 1..]))
+    jsonl::string_after(b"\"", bytes)
 }

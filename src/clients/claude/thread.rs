@@ -174,6 +174,6 @@ impl Thread {
 
 fn requested_skill(line: &[u8], block: usize) -> Option<Name> {
     let requests: wire::SkillRequests = jsonl::parse(line).ok()?;
-    let input = requests.message.content.get(block)?.input?;
-    said::command_name(&jsonl::parse::<wire::SkillInput>(input.get().as_bytes()).ok()?.skill)
+    let input = requests.message.content.get(block)?.input.as_ref()?;
+    said::command_name(&jsonl::parse::<wire::SkillInput>(input.0).ok()?.skill)
 }

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde::de::value::SeqAccessDeserializer;
 use serde::de::{Deserializer, SeqAccess, Visitor};
 
-use crate::jsonl::{Count, Stamp, Text, Wide};
+use crate::jsonl::{Count, Raw, Stamp, Text, Wide};
 use crate::model::{Name, Time};
 
 #[derive(Deserialize)]
@@ -191,7 +191,7 @@ impl<'de, B: Deserialize<'de> + From<Text<'de>>> Deserialize<'de> for Content<B>
             }
 
             fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Self::Value, E> {
-                Ok(vec![Text(String::from_utf8_lossy(bytes).into_owned().into()).into()])
+                Ok(vec![Text::copied(bytes).into()])
             }
 
             fn visit_seq<A: SeqAccess<'de>>(self, blocks: A) -> Result<Self::Value, A::Error> {
@@ -199,7 +199,6 @@ impl<'de, B: Deserialize<'de> + From<Text<'de>>> Deserialize<'de> for Content<B>
             }
         }
 
-        // Unlike `deserialize_any`, this accepts half a surrogate pair in a string.
         deserializer.deserialize_bytes(Blocks(PhantomData)).map(Self)
     }
 }
@@ -259,7 +258,7 @@ pub struct SkillRequestBlocks<'a> {
 #[derive(Deserialize)]
 pub struct SkillRequestBlock<'a> {
     #[serde(borrow)]
-    pub input: Option<&'a serde_json::value::RawValue>,
+    pub input: Option<Raw<'a>>,
 }
 
 #[derive(Deserialize)]

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use crate::jsonl::{BadLine, Text, parse};
+use crate::jsonl::{BadLine, Text, parse, string_after};
 
 pub const OPENING: &[u8] = br#"{"timestamp":""#;
 
@@ -103,9 +103,8 @@ struct Head<'a>(&'a [u8]);
 impl<'a> Head<'a> {
     /// Moves past `lead` and the string that it opens.
     fn string(&mut self, lead: &[u8]) -> Option<&'a [u8]> {
-        let rest = self.0.strip_prefix(lead)?;
-        let (value, rest) = rest.split_at(memchr::memchr2(b'"', b'\\', rest)?);
-        self.0 = rest.strip_prefix(b"\"")?;
+        let value;
+        (value, self.0) = string_after(lead, self.0)?;
         Some(value)
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::jsonl::{self, BadLine, Text};
+use crate::jsonl::{self, BadLine, Text, string_after};
 
 pub const OPENING: &[u8] = br#"{"type":""#;
 
@@ -115,11 +115,4 @@ impl<'a> Head<'a> {
     fn split_at_tool_call(&self) -> Option<(&'a [u8], &'a [u8])> {
         string_after(br#","data":{"toolCallId":""#, self.rest)
     }
-}
-
-/// The string that `lead` opens, if it has no escapes, and what follows it.
-fn string_after<'a>(lead: &[u8], bytes: &'a [u8]) -> Option<(&'a [u8], &'a [u8])> {
-    let bytes = bytes.strip_prefix(lead)?;
-    let (string, rest) = bytes.split_at(memchr::memchr2(b'"', b'\\', bytes)?);
-    Some((string, rest.strip_prefix(b"\"")?))
 }

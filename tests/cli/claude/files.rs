@@ -44,7 +44,7 @@ fn half_a_surrogate_pair_a_line_separator_and_stray_bytes_lose_no_line() {
     let odd = [br"\ud83d ", "\u{2028}".as_bytes(), b"\xff"].concat();
     let machine = Machine::new();
     machine.write(file.path(), text.split("ODD").map(str::as_bytes).collect::<Vec<_>>().join(&odd[..]));
-    assert_eq!(machine.run(&["runs"]).stderr, "");
+    assert_eq!(machine.run(&["scan"]).stderr, "");
     assert_eq!(columns(&machine, &["calls", "skills"]), json!([[2, ["lint"]]]));
 }
 
