@@ -11,32 +11,25 @@ pub fn link(graph: &mut Graph, mut aliases: Vec<Alias>, changed: KeySet, dirty: 
     let ledger = graph.ledger;
     let mut unlinked = changed.clone();
     aliases.sort_unstable();
-    aliases.dedup();
-    for same_name in aliases.chunk_by(|a, b| a.name == b.name) {
-        let mut earliest_new = None;
-        for &alias in same_name {
-            if ledger.add_alias(alias)? {
-                earliest_new.get_or_insert(alias);
-            }
-        }
-        if let Some(alias) = earliest_new {
-            unlinked.extend(ledger.affected_by_alias(alias.name, alias.time)?);
-        }
+    ledger.add_aliases(&aliases)?;
+    aliases.dedup_by_key(|alias| alias.name);
+    for name in ledger.awaited(&aliases.iter().map(|alias| alias.name).collect::<Vec<_>>())? {
+        let earliest = aliases[aliases.partition_point(|alias| alias.name < name)];
+        unlinked.extend(ledger.affected_by_alias(name, earliest.time)?);
     }
 
-    let mut moves = Vec::new();
+    let (mut causes, mut moves) = (Vec::new(), Vec::new());
     for key in unlinked {
         let node = graph.get(key)?;
         if let Some(time) = node.turn.began().filter(|_| changed.contains(&key)) {
-            for &(_, name) in &node.turn.causes {
-                ledger.add_cause(name, time, key)?;
-            }
+            causes.extend(node.turn.causes.iter().map(|&(_, name)| (name, time, key)));
         }
         let parent = parent_of(ledger, key, &node.turn)?;
         if parent != node.parent {
             moves.push((key, parent));
         }
     }
+    ledger.add_causes(&causes)?;
     // Old roots are found before any link moves. A new turn has no run here, but may have an imported one.
     for &(key, _) in &moves {
         dirty.former_roots.insert(graph.root(key)?);

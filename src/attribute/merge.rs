@@ -22,7 +22,7 @@ pub fn turns(graph: &mut Graph, sightings: KeyMap<Turn>, dirty: &mut Dirty) -> R
             continue;
         }
         let new_calls = merged.calls.iter().filter(|call| position(stored, call.key).is_none());
-        claims.extend(new_calls.map(|call| (call.key, key)));
+        claims.extend(new_calls.map(|call| [call.key, key]));
         if (merged.origin, merged.began(), &merged.causes) != (stored.origin, stored.began(), &stored.causes)
         {
             unlinked.insert(key);
@@ -34,8 +34,8 @@ pub fn turns(graph: &mut Graph, sightings: KeyMap<Turn>, dirty: &mut Dirty) -> R
         dirty.turns.insert(key);
     }
     claims.sort_unstable();
-    for (call, turn) in claims {
-        if let Some(holder) = graph.ledger.claim(call, turn)?.filter(|&holder| holder != turn) {
+    for [call, turn] in graph.ledger.claim(&claims)? {
+        if let Some(holder) = graph.ledger.holder(call)?.filter(|&holder| holder != turn) {
             contest(graph, call, [holder, turn])?;
             dirty.turns.insert(holder);
         }

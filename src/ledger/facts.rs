@@ -7,6 +7,7 @@ use crate::model::{Alias, Key, Time, Total, Turn};
 
 /// Stands for "no turn" in a primary key, and loses every tie.
 const VACANT: Key = Key(i64::MIN);
+const ROWS_PER_INSERT: usize = 32;
 
 #[derive(Debug, Default)]
 pub struct StoredTurn {
@@ -42,11 +43,12 @@ impl Ledger {
         )
     }
 
-    /// Makes `turn` the holder of a call that has none; otherwise returns the holder.
-    pub fn claim(&self, call: Key, turn: Key) -> Result<Option<Key>> {
-        if self.execute("INSERT OR IGNORE INTO holders VALUES (?, ?)", [call, turn])? == 1 {
-            return Ok(None);
-        }
+    /// Makes each turn the holder of its call. Returns the claims that may have come too late.
+    pub fn claim(&self, claims: &[[Key; 2]]) -> Result<Vec<[Key; 2]>> {
+        self.add_rows("holders", claims)
+    }
+
+    pub fn holder(&self, call: Key) -> Result<Option<Key>> {
         Ok(self.column("SELECT turn FROM holders WHERE call = ?", [call])?.pop())
     }
 
@@ -54,10 +56,9 @@ impl Ledger {
         self.execute("UPDATE holders SET turn = ? WHERE call = ?", [turn, call]).map(drop)
     }
 
-    /// Returns whether the alias is new.
-    pub fn add_alias(&self, alias: Alias) -> Result<bool> {
-        let values = (alias.name, alias.time, alias.turn.unwrap_or(VACANT));
-        Ok(self.execute("INSERT OR IGNORE INTO aliases VALUES (?, ?, ?)", values)? == 1)
+    pub fn add_aliases(&self, aliases: &[Alias]) -> Result<()> {
+        let row = |alias: &Alias| [alias.name, Key(alias.time.0), alias.turn.unwrap_or(VACANT)];
+        self.add_rows("aliases", &aliases.iter().map(row).collect::<Vec<_>>()).map(drop)
     }
 
     /// The turn that `name` means at `time`: see [`Alias`].
@@ -69,8 +70,16 @@ impl Ledger {
         Ok(turn.filter(|&turn| turn != VACANT))
     }
 
-    pub fn add_cause(&self, name: Key, time: Time, turn: Key) -> Result<()> {
-        self.execute("INSERT OR IGNORE INTO causes VALUES (?, ?, ?)", (name, time, turn)).map(drop)
+    /// Notes that each turn, begun at that time, has a cause of that name.
+    pub fn add_causes(&self, causes: &[(Key, Time, Key)]) -> Result<()> {
+        let rows: Vec<_> = causes.iter().map(|&(name, time, turn)| [name, Key(time.0), turn]).collect();
+        self.add_rows("causes", &rows).map(drop)
+    }
+
+    /// Those of the names that some turn has as a cause.
+    pub fn awaited(&self, names: &[Key]) -> Result<Vec<Key>> {
+        let sql = "SELECT value FROM json_each(?) WHERE EXISTS (SELECT 1 FROM causes WHERE name = value)";
+        self.column(sql, [serde_json::to_string(&names.iter().map(|name| name.0).collect::<Vec<_>>())?])
     }
 
     /// The turns whose causes may resolve differently now that `name` has an alias at `time`.
@@ -99,5 +108,24 @@ impl Ledger {
 
     pub fn sessions_of_lineage(&self, lineage: Key) -> Result<Vec<Key>> {
         self.column("SELECT DISTINCT session FROM totals WHERE lineage = ?", [lineage])
+    }
+
+    /// Inserts rows many to a statement, and returns those of every statement that met one it had.
+    fn add_rows<const N: usize>(&self, table: &str, rows: &[[Key; N]]) -> Result<Vec<[Key; N]>> {
+        let mut doubtful = Vec::new();
+        let (whole, rest) = rows.split_at(rows.len() - rows.len() % ROWS_PER_INSERT);
+        for (rows, count) in
+            [(whole, ROWS_PER_INSERT), (rest, 1)].into_iter().filter(|(rows, _)| !rows.is_empty())
+        {
+            let values = vec![format!("({})", ["?"; N].join(",")); count].join(",");
+            let mut insert =
+                self.db.prepare_cached(&format!("INSERT OR IGNORE INTO {table} VALUES {values}"))?;
+            for chunk in rows.chunks(count) {
+                if insert.execute(rusqlite::params_from_iter(chunk.as_flattened()))? < count {
+                    doubtful.extend(chunk);
+                }
+            }
+        }
+        Ok(doubtful)
     }
 }

@@ -20,7 +20,7 @@ pub use receipts::EndingMark;
 pub use run_row::{RunState, StoredRun};
 pub use runs::Order;
 pub use sharing::Serial;
-pub use sources::{Cursor, SourceCounts};
+pub use sources::Cursor;
 
 use crate::model::{Key, Time};
 

@@ -57,8 +57,7 @@ impl Ledger {
 
     /// A ledger that is gone once dropped.
     pub fn throwaway() -> Result<Self> {
-        let mut db = Connection::open("")?;
-        db.set_prepared_statement_cache_capacity(64);
+        let mut db = tuned(Connection::open("")?)?;
         db.pragma_update(None, "cache_size", -16_000)?;
         Migrations::from_slice(MIGRATIONS).to_latest(&mut db)?;
         Ok(Self { db })
@@ -71,12 +70,18 @@ fn connect(path: &Path, patience: Duration) -> Result<Connection> {
         // SQLite gives its other files the mode of this one.
         private_file().append(true).open(path)?;
     }
-    let db = Connection::open(path)?;
+    let db = tuned(Connection::open(path)?)?;
     db.busy_timeout(patience)?;
-    db.set_prepared_statement_cache_capacity(64);
     db.pragma_update(None, "synchronous", "NORMAL")?;
     // A turn that joins a forgotten run is saved with its names before they are erased.
     db.pragma_update(None, "secure_delete", "FAST")?;
+    Ok(db)
+}
+
+fn tuned(db: Connection) -> Result<Connection> {
+    db.set_prepared_statement_cache_capacity(64);
+    // Otherwise a statement is planned anew for each value bound to it.
+    db.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
     Ok(db)
 }
 
