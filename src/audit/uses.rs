@@ -54,13 +54,13 @@ impl<'a> Use<'a> {
             }
             let owned = || run.slices.iter().filter(|slice| run.owner(slice) == Some((recorded, trigger)));
             let mut findings = Findings::new();
-            if !is_from(&invocation, Invocation::BUILT_IN) {
-                if let Some(Err(reason)) = scope.allowed.as_ref().map(|list| list.check(&invocation)) {
-                    findings.insert(Finding::NotAllowed, reason);
-                }
-                if config.budget(&invocation.name).is_some_and(|budget| sum(owned()).cost > Some(budget)) {
-                    findings.insert(Finding::OverBudget, None);
-                }
+            if !is_from(&invocation, Invocation::BUILT_IN)
+                && let Some(Err(reason)) = scope.allowed.as_ref().map(|list| list.check(&invocation))
+            {
+                findings.insert(Finding::NotAllowed, reason);
+            }
+            if config.budget(&invocation.name).is_some_and(|budget| sum(owned()).cost > Some(budget)) {
+                findings.insert(Finding::OverBudget, None);
             }
             let usage = sum(owned().filter(has_model));
             uses.push(Self { run, trigger, invocation, shown_as, usage, findings, presence });
