@@ -50,3 +50,4 @@ use claude::transcript;
 mod doctor;
 mod hook;
 mod install;
+mod privacy;
