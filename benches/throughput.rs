@@ -10,16 +10,18 @@ use criterion::{BatchSize, Criterion, Throughput, criterion_group, criterion_mai
 const TURNS: usize = 100;
 const CALLS_PER_TURN: usize = 10;
 
-/// A client, the path of a source of its, and a template: the lines that open a turn, a blank line,
-/// and the lines of one call.
-const CLIENTS: [(&str, &str, &str); 3] = [
+/// A client, the path of a source of its, and a template: any lines that open a turn and a blank
+/// line, then the lines of one call.
+const CLIENTS: [(&str, &str, &str); 5] = [
     ("claude", "projects/shop/s.jsonl", include_str!("turns/claude.jsonl")),
     ("codex", "sessions/rollout-2026-12-01T00-00-00-s.jsonl", include_str!("turns/codex.jsonl")),
     ("copilot", "session-state/s/events.jsonl", include_str!("turns/copilot.jsonl")),
+    ("tars", "usage/2026-12-01.jsonl", include_str!("turns/tars.jsonl")),
+    ("openagent", "plugin-data/cmdmeter/spool/2026-12-01.jsonl", include_str!("turns/openagent.jsonl")),
 ];
 
 fn generate(template: &str) -> Vec<u8> {
-    let (opening, call) = template.split_once("\n\n").expect("a template has two parts");
+    let (opening, call) = template.split_once("\n\n").unwrap_or(("", template));
     // About as many escapes as real transcripts have: 25 in 1,000 bytes.
     let text = r#"    let total = items.iter().map(|item| item.price).sum::<u64>(); // in \"cents\", before any tax or discount\n"#;
     let (text, blob) = (text.repeat(5), "c2lnbmF0dXJl".repeat(60));
@@ -67,7 +69,9 @@ fn stages(criterion: &mut Criterion) {
         bencher.iter(|| split_lines(&bytes, usize::MAX, |line| _ = black_box(line)));
     });
     let write = |(ledger, found): (Scratch, Findings)| ledger.write(found).map(|()| ledger).expect("a write");
-    group.bench_function("write ledger", |bencher| bencher.iter_batched(empty, write, BatchSize::PerIteration));
+    group.bench_function("write ledger", |bencher| {
+        bencher.iter_batched(empty, write, BatchSize::PerIteration)
+    });
     let ledger = write(empty());
     group.bench_function("report", |bencher| bencher.iter(|| ledger.report().expect("a report")));
 }

@@ -4,9 +4,10 @@ use std::path::Path;
 
 use crate::config::Config;
 use crate::jsonl::{self, Line, Lines};
-use crate::ledger::Ledger;
+use crate::ledger::{Ledger, Order};
 use crate::model::{Facts, Name};
-use crate::{attribute, clients};
+use crate::report::{By, Filter, Grouping, Query};
+use crate::{attribute, clients, team};
 
 /// What a reader makes of a source, in a form that compares equal where the ledger would.
 #[derive(Debug, PartialEq)]
@@ -77,5 +78,21 @@ impl Scratch {
     /// Merges, links, prices and saves.
     pub fn write(&self, findings: Findings) -> anyhow::Result<()> {
         self.ledger.transaction(|| attribute::absorb(&self.ledger, &self.config, findings.facts))
+    }
+
+    pub fn import(&self, export: &Path) -> anyhow::Result<()> {
+        team::import(&self.ledger, export).map(drop)
+    }
+
+    /// The number of rows in the report by command.
+    pub fn report(&self) -> anyhow::Result<usize> {
+        let Self { ledger, config } = self;
+        let query = Query { ledger, config, filter: Filter::default(), owner: Name::default() };
+        let mut grouping = Grouping::new(&query, &[By::Command]);
+        query.each(Order::Any, |run| {
+            grouping.add(&run);
+            Ok(())
+        })?;
+        Ok(grouping.finish().rows.len())
     }
 }
