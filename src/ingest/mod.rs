@@ -6,8 +6,8 @@ mod read;
 mod summary;
 mod writer;
 
-use std::sync::mpsc;
-use std::time::Instant;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use rayon::prelude::*;
@@ -21,7 +21,9 @@ use crate::ledger::{Cursor, Ledger};
 use writer::Writer;
 
 /// Pieces that readers may get ahead of the writer.
-const QUEUED_PIECES: usize = 256;
+const QUEUED_PIECES: usize = 64;
+/// The writer does not keep the lock while it waits for a slow disk.
+const IDLE_TIME: Duration = Duration::from_millis(100);
 
 /// Reads the new bytes of all sources in parallel. `progress` gets the bytes read and to read.
 pub fn scan(ledger: &Ledger, config: &Config, found: Found, progress: &dyn Fn(u64, u64)) -> Result<Summary> {
@@ -43,11 +45,16 @@ pub fn scan(ledger: &Ledger, config: &Config, found: Found, progress: &dyn Fn(u6
                     read::read(source, cursor, None, &mut |piece| sender.send(piece).is_ok());
                 });
             });
-            pieces.into_iter().try_for_each(|piece| {
-                writer.add(piece)?;
+            // Moved here, so that readers see the receiver go when the writer fails.
+            let pieces = pieces;
+            loop {
+                match pieces.recv_timeout(IDLE_TIME) {
+                    Ok(piece) => writer.add(piece)?,
+                    Err(RecvTimeoutError::Timeout) => writer.commit()?,
+                    Err(RecvTimeoutError::Disconnected) => return anyhow::Ok(()),
+                }
                 progress(writer.bytes_read(), to_read);
-                anyhow::Ok(())
-            })
+            }
         })?;
     }
     writer.finish()

@@ -15,7 +15,7 @@ use crate::model::{Facts, Key, Name};
 
 /// A piece ends after this much input or this many lines, which bounds memory and a hook's overrun.
 const PIECE_BYTES: u64 = 4 << 20;
-const PIECE_LINES: u64 = 4096;
+const PIECE_LINES: u64 = 1024;
 const FINGERPRINT_BYTES: u64 = 2048;
 /// Transcripts compress about tenfold.
 const MAX_EXPANSION: u64 = 200;

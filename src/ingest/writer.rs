@@ -1,4 +1,6 @@
-//! The one writer: saves facts with their cursors, a batch to a transaction.
+//! The one writer: saves facts with their cursors, in batches.
+
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
@@ -7,11 +9,13 @@ use super::read::Piece;
 use super::{Found, Source, Summary};
 use crate::attribute;
 use crate::config::Config;
-use crate::ledger::{Cursor, Ledger};
+use crate::ledger::{Cursor, Ledger, Writing};
 use crate::model::{Facts, Key};
 
-/// A batch holds the ledger's lock for some tens of milliseconds, so a hook can always get in.
-const BATCH_WEIGHT: usize = 16_000;
+/// Bounds the facts held in memory.
+const BATCH_WEIGHT: usize = 3000;
+/// Each commit rewrites most pages of the indexes, so batches share one; but hooks wait for the lock.
+const TRANSACTION_TIME: Duration = Duration::from_millis(300);
 
 pub struct Writer<'a> {
     ledger: &'a Ledger,
@@ -21,6 +25,7 @@ pub struct Writer<'a> {
     /// Each with the turn at which its reader stands.
     cursors: Vec<(&'a Source, Cursor, Option<Key>)>,
     weight: usize,
+    writing: Option<(Writing<'a>, Instant)>,
     summary: Summary,
 }
 
@@ -34,6 +39,7 @@ impl<'a> Writer<'a> {
             facts: Facts::default(),
             cursors: Vec::new(),
             weight: 0,
+            writing: None,
             summary,
         }
     }
@@ -49,7 +55,11 @@ impl<'a> Writer<'a> {
         let latest = piece.facts.turns.iter().map(|(&key, turn)| (turn.began(), key)).max();
         self.facts.append(piece.facts);
         self.cursors.extend(piece.cursor.map(|cursor| (piece.source, cursor, latest.map(|(_, turn)| turn))));
-        if self.weight >= BATCH_WEIGHT { self.commit() } else { Ok(()) }
+        if self.weight >= BATCH_WEIGHT {
+            self.write_batch()?;
+        }
+        let is_due = self.writing.as_ref().is_some_and(|(_, began)| began.elapsed() >= TRANSACTION_TIME);
+        if is_due { self.commit() } else { Ok(()) }
     }
 
     pub fn bytes_read(&self) -> u64 {
@@ -58,25 +68,31 @@ impl<'a> Writer<'a> {
 
     pub fn finish(mut self) -> Result<Summary> {
         if !self.cursors.is_empty() {
-            self.commit()?;
+            self.write_batch()?;
         }
-        Ok(self.summary)
+        self.commit().map(|()| self.summary)
     }
 
-    fn commit(&mut self) -> Result<()> {
+    /// Saves the batches written so far, and lets other writers in.
+    pub fn commit(&mut self) -> Result<()> {
+        self.writing.take().map_or(Ok(()), |(writing, _)| writing.commit())
+    }
+
+    fn write_batch(&mut self) -> Result<()> {
+        if self.writing.is_none() {
+            self.writing = Some((self.ledger.begin()?, Instant::now()));
+        }
         self.weight = 0;
-        self.ledger.transaction(|| {
-            attribute::absorb(self.ledger, self.config, std::mem::take(&mut self.facts))?;
-            let mut cursors = self.cursors.drain(..);
-            cursors.try_for_each(|(source, mut cursor, latest)| {
-                // A reader that stands in a forgotten run holds its names.
-                if let Some(turn) = latest
-                    && self.ledger.turn(turn)?.is_some_and(|stored| stored.turn.forgotten)
-                {
-                    cursor.state = None;
-                }
-                self.ledger.save_cursor(source.key, source.client.name(), &cursor)
-            })
-        })
+        attribute::absorb(self.ledger, self.config, std::mem::take(&mut self.facts))?;
+        for (source, mut cursor, latest) in self.cursors.drain(..) {
+            // A reader that stands in a forgotten run holds its names.
+            if let Some(turn) = latest
+                && self.ledger.turn(turn)?.is_some_and(|stored| stored.turn.forgotten)
+            {
+                cursor.state = None;
+            }
+            self.ledger.save_cursor(source.key, source.client.name(), &cursor)?;
+        }
+        Ok(())
     }
 }

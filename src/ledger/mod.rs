@@ -28,13 +28,25 @@ pub struct Ledger {
     db: Connection,
 }
 
+/// The right to write. Unless it is committed, dropping it undoes what was written.
+pub struct Writing<'a>(Transaction<'a>);
+
+impl Writing<'_> {
+    pub fn commit(self) -> Result<()> {
+        Ok(self.0.commit()?)
+    }
+}
+
 impl Ledger {
     /// Runs `work` as the only writer; all of it is saved or none.
     pub fn transaction<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        let transaction = Transaction::new_unchecked(&self.db, TransactionBehavior::Immediate)?;
+        let writing = self.begin()?;
         let result = work()?;
-        transaction.commit()?;
-        Ok(result)
+        writing.commit().map(|()| result)
+    }
+
+    pub fn begin(&self) -> Result<Writing<'_>> {
+        Ok(Writing(Transaction::new_unchecked(&self.db, TransactionBehavior::Immediate)?))
     }
 
     fn execute(&self, sql: &str, params: impl rusqlite::Params) -> Result<usize> {

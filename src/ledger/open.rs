@@ -37,6 +37,8 @@ impl Ledger {
             let mut db = connect(path, CLI_PATIENCE)?;
             upgrade(&mut db, path, MIGRATIONS)?;
             db.pragma_update(None, "cache_size", -16_000)?;
+            // A checkpoint waits for the disk twice, and a long scan would rewrite the same pages in each.
+            db.pragma_update(None, "wal_autocheckpoint", 65_536)?;
             anyhow::Ok(Self { db })
         };
         open().with_context(|| format!("cannot open the ledger {}", path.display()))

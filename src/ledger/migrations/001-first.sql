@@ -1,5 +1,7 @@
 -- Only the views `runs` and `slices` are for other programs to read.
 -- Keys are 64-bit hashes, times are milliseconds since 1970, money is billionths of a dollar.
+-- The wide tables are kept in the order written, so that a random key dirties only a narrow index. They
+-- have no NOT NULL, which would make SQLite journal each REPLACE.
 
 CREATE TABLE meta (name TEXT PRIMARY KEY, value) WITHOUT ROWID;
 
@@ -18,8 +20,8 @@ CREATE TABLE sources (
 );
 
 -- A turn with its calls, in postcard. A turn without a parent is the root of a run.
-CREATE TABLE turns (key INTEGER PRIMARY KEY, parent INTEGER, session INTEGER, facts BLOB NOT NULL);
-CREATE INDEX turns_by_parent ON turns (parent) WHERE parent IS NOT NULL;
+CREATE TABLE turns (key INTEGER UNIQUE, parent INTEGER, session INTEGER, facts BLOB);
+CREATE INDEX turns_by_parent ON turns (parent, key) WHERE parent IS NOT NULL;
 CREATE INDEX turns_by_session ON turns (session);
 
 -- The one turn that holds each call.
@@ -41,13 +43,13 @@ CREATE INDEX totals_by_lineage ON totals (lineage) WHERE lineage IS NOT NULL;
 -- `skills` and `slices` are JSON arrays. `session_key` is null for an imported run.
 -- No row is ever deleted, so `serial` rises with every write, whatever `changed` an import brings.
 CREATE TABLE run_rows (
-    key INTEGER NOT NULL UNIQUE,
-    state INTEGER NOT NULL,
-    changed INTEGER NOT NULL,
+    key INTEGER UNIQUE,
+    state INTEGER,
+    changed INTEGER,
     session_key INTEGER,
-    client TEXT NOT NULL,
-    session TEXT NOT NULL,
-    kind TEXT NOT NULL,
+    client TEXT,
+    session TEXT,
+    kind TEXT,
     command TEXT,
     plugin TEXT,
     version TEXT,
@@ -55,14 +57,14 @@ CREATE TABLE run_rows (
     source TEXT,
     skills TEXT,
     follows INTEGER,
-    started INTEGER NOT NULL,
+    started INTEGER,
     duration_ms INTEGER,
     outcome TEXT,
-    continuations INTEGER NOT NULL,
+    continuations INTEGER,
     project TEXT,
     branch TEXT,
     user TEXT,
-    slices TEXT NOT NULL,
+    slices TEXT,
     cost INTEGER,
     serial INTEGER PRIMARY KEY
 );

@@ -17,7 +17,7 @@ fn subagents_count_at_any_depth_of_folder_and_their_result_adds_nothing() {
     let workflow = ".claude/projects/-home-dev-shop/s/subagents/workflows/w1";
     machine.write(format!("{workflow}/agent-a1.jsonl"), agent.text());
     machine.write(format!("{workflow}/journal.jsonl"), "{\"step\":1}\n");
-    assert_eq!(machine.run(&["runs"]).stderr, "");
+    assert_eq!(machine.run(&["scan"]).stderr, "");
     assert_eq!(columns(&machine, &COUNTS), json!([["build", 1, 22]]));
 }
 

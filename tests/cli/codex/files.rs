@@ -54,7 +54,7 @@ fn a_lost_header_or_start_costs_no_call() {
 fn unknown_kinds_are_no_fault_but_impossible_counts_are() {
     let odd =
         rollout(10).line("novelty", json!([1])).event(json!({"type": "novelty", "item": 3, "role": []}));
-    assert_eq!(machine(&[&odd]).run(&["runs"]).stderr, "");
+    assert_eq!(machine(&[&odd]).run(&["scan"]).stderr, "");
 
     let negative = json!({"input_tokens": -5});
     let machine = machine(&[&odd.count_of(negative.clone(), negative)]);
