@@ -2,12 +2,10 @@ use memchr::memmem::Finder;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::jsonl::BadLine;
+use crate::jsonl::{self, BadLine};
 use crate::model::Facts;
 
-/// How far from the end of a skipped line a record glued on after a crash is looked for. Lines that
-/// hold only usage are shorter.
-const GLUE_WINDOW_BYTES: usize = 1536;
+/// Records glued to one line that are still looked for.
 const GLUE_RETRIES: usize = 8;
 
 /// A state machine over the lines of one source. It does no I/O and sees no other source.
@@ -64,8 +62,8 @@ struct Running<R> {
 
 impl<R: Reader> Running<R> {
     fn looks_whole(&self, line: &[u8]) -> bool {
-        let tail = line.get(line.len().saturating_sub(GLUE_WINDOW_BYTES).max(1)..).unwrap_or_default();
-        line.ends_with(b"}") && self.opening.find(tail).is_none()
+        line.strip_suffix(b"}")
+            .is_some_and(|line| self.opening.find(line.get(1..).unwrap_or_default()).is_none())
     }
 }
 
@@ -81,11 +79,16 @@ impl<R: Reader> Reading for Running<R> {
         if line.starts_with(b"{") && self.reader.read(line, facts).is_ok() {
             return Ok(());
         }
-        let glued = self.opening.find_iter(line).filter(|&at| at > 0).take(GLUE_RETRIES);
-        for at in glued {
+        let mut from = 0;
+        for at in self.opening.find_iter(line).filter(|&at| at > 0).take(GLUE_RETRIES) {
+            // What comes before may be whole too, and lack only its newline.
+            if line[from] == b'{' {
+                _ = self.reader.read(jsonl::trim(&line[from..at]), facts);
+            }
             if self.reader.read(&line[at..], facts).is_ok() {
                 break;
             }
+            from = at;
         }
         Err(BadLine)
     }

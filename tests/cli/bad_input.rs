@@ -123,8 +123,10 @@ fn impossible_lines_are_skipped_counted_and_said() {
 #[test]
 fn a_whole_record_glued_to_a_torn_one_is_saved() {
     let torn = r#"{"type":"file-history-snapshot","snapshot":{"files":"cut he"#;
-    let (calls, skipped, _) = read_around(format!("{torn}{}", reply(5, 77)));
+    let long = reply(5, 77).to_string().replace("Done.", &"x".repeat(5000));
+    let (calls, skipped, _) = read_around(format!("{torn}{long}"));
     assert_eq!((calls, skipped), (3, 1));
+    assert_eq!(read_around(format!("{}{long}", reply(4, 77))).0, 4, "both are whole");
 }
 
 #[test]
