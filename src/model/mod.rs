@@ -24,3 +24,8 @@ pub use turn::{Alias, Origin, Outcome, Project, Session, Turn};
 
 /// A name or id from a transcript: cheap to clone, and never free text.
 pub type Name = smol_str::SmolStr;
+
+/// What a terminal would act on: control characters, and those that reverse the direction of text.
+pub fn is_active(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::model::{Money, RunId, Trigger};
+use crate::model::{Money, RunId, Trigger, is_active};
 
 const BAR_WIDTH: usize = 8;
 const LONGEST_LIST: usize = 6;
@@ -119,11 +119,6 @@ pub fn short_id(id: RunId) -> String {
 /// Text from a transcript with nothing in it that a terminal would act on.
 pub fn inert(text: &str) -> Cow<'_, str> {
     if text.contains(is_active) { text.replace(is_active, "\u{fffd}").into() } else { text.into() }
-}
-
-/// Control characters, and those that reverse the direction of text.
-pub(super) fn is_active(character: char) -> bool {
-    character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 #[cfg(test)]

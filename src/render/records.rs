@@ -6,8 +6,7 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::Format;
-use super::human::is_active;
-use crate::model::{Kind, Money, Name, Outcome, Run, Usage};
+use crate::model::{Kind, Money, Name, Outcome, Run, Usage, is_active};
 
 pub type Field = (&'static str, Value);
 pub type Record = Vec<Field>;

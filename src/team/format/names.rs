@@ -6,7 +6,7 @@ use std::fmt::Write;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
 use super::Column;
-use crate::model::{Invocation, Name};
+use crate::model::{Invocation, Name, is_active};
 
 const ENCODED: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b':').remove(b'/').remove(b'@');
@@ -45,7 +45,7 @@ pub fn is_sturdy(name: &str) -> bool {
 /// The name as a cell that starts no formula, not even in a program that splits it at `,` or `;`.
 pub fn harmless(name: &str) -> String {
     let mut cell = String::new();
-    for piece in name.replace(char::is_control, "\u{fffd}").split_inclusive([',', ';']) {
+    for piece in name.replace(is_active, "\u{fffd}").split_inclusive([',', ';']) {
         if piece.trim_start_matches(|c: char| c == '"' || c.is_whitespace()).starts_with(FORMULA_STARTS) {
             cell.push('\'');
         }
