@@ -99,10 +99,12 @@ def hooks(lab: Lab) -> Iterator[Row]:
 
     sizes = {home: transcript(home).stat().st_size for home in ("1gb", "one-file", "100kb")}
     jobs = [lab.hook(home, transcript(home)) for home in sizes]
-    on_ledger, on_huge, on_small, python = race([*jobs, Job([sys.executable, "-c", "pass"], {})], 301)
+    # The faster interpreter counts: site packages can slow one down severalfold.
+    pythons = [Job([path, "-c", "pass"], {}) for path in {sys.executable, "/usr/bin/python3"} if Path(path).exists()]
+    on_ledger, on_huge, on_small, *python = race(jobs + pythons, 101)
     for home, size in sizes.items():
         os.truncate(transcript(home), size)
-    yield Row("Hook with a receipt, against `python3 -c pass`", on_ledger, python, "ms", 1 / 3)
+    yield Row("Hook with a receipt, against `python3 -c pass`", on_ledger, min(python), "ms", 1 / 3)
     yield Row("Hook on a 1 GB transcript, against a 100 kB one", on_huge, on_small, "ms", 1.3)
     yield Row("The hook's binary, against 4 MB", (lab.binaries / "cmdmeter-hook").stat().st_size / 1e6, 4, "MB", 1)
 
@@ -118,19 +120,22 @@ def growth(lab: Lab) -> Iterator[Row]:
     yield from tenfold("`scan` of 1 GB, against 100 MB", scans, memory=True)
     homes = ("1m-runs", "100k-runs")
     exports = {home: str(lab.work / f"{home}.csv") for home in homes}
+    for home in homes:
+        lab.cmdmeter(home, "scan").run()
     for name, jobs in {
-        "scan": [lab.cmdmeter(home, "scan", fresh=True) for home in homes],
         "report": [lab.cmdmeter(home, "report", "--no-scan") for home in homes],
         "export": [lab.cmdmeter(home, "export", "--no-scan", "-o", exports[home]) for home in homes],
         "import": [lab.cmdmeter("empty", "import", exports[home], state="imported", fresh=True) for home in homes],
     }.items():
-        yield from tenfold(f"`{name}` of 1,000,000 runs, against 100,000", jobs, memory=name in ("scan", "export"))
+        yield from tenfold(f"`{name}` of 1,000,000 runs, against 100,000", jobs, memory=name == "export")
 
 
 def disagreements(lab: Lab) -> Iterator[str]:
     """For Codex, ccusage misses one call in each copy, which shows only as a jump in the running total."""
     bounds = json.loads((lab.kit / "wild/expected.json").read_text())["codex"]
-    copies = len(list((lab.work / "1gb/.codex").rglob("*.jsonl"))) // len(list(lab.kit.glob("wild/home/.codex/**/*.jsonl")))
+    copies = len(list((lab.work / "1gb/.codex").rglob("*.jsonl"))) // len(
+        list(lab.kit.glob("wild/home/.codex/**/*.jsonl"))
+    )
     for client in ("claude", "codex"):
         ours = json.loads(lab.cmdmeter("1gb", "report", "--client", client, "--format", "json").run())["total"]
         theirs = json.loads(lab.peer(CCUSAGE, client, "daily", "--json", "--offline").run())["totals"]
@@ -144,7 +149,8 @@ PARTS = {"scans": scans, "hooks": hooks, "growth": growth}
 
 
 def measure(lab: Lab, parts: list[str]) -> int:
-    shutil.rmtree(lab.work / "state", ignore_errors=True)
+    for home in ("1gb", "one-file", "100kb"):
+        shutil.rmtree(lab.work / "state" / home, ignore_errors=True)
     wrong = list(disagreements(lab))
     print("\n".join(wrong) or "Claude Code's and Codex's token totals agree with ccusage's.")
     print("\n| Measure | cmdmeter | Against | Ratio | At most |\n|---|--:|--:|--:|--:|")

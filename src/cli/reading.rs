@@ -39,10 +39,12 @@ impl SourceArgs {
         if !self.from.is_empty() {
             return throwaway(app, &self.from);
         }
-        let ledger = app.ledger()?;
-        if !self.no_scan {
-            app.scan(&ledger, Found::in_home(&app.env))?;
+        if self.no_scan {
+            return app.ledger();
         }
+        let (ledger, found) = rayon::join(|| app.ledger(), || Found::in_home(&app.env));
+        let ledger = ledger?;
+        app.scan(&ledger, found)?;
         Ok(ledger)
     }
 }

@@ -13,7 +13,7 @@ use crate::ledger::{Cursor, Ledger, Writing};
 use crate::model::{Facts, Key};
 
 /// Bounds the facts held in memory.
-const BATCH_WEIGHT: usize = 3000;
+const BATCH_WEIGHT: usize = 6000;
 /// Each commit rewrites most pages of the indexes, so batches share one; but hooks wait for the lock.
 const TRANSACTION_TIME: Duration = Duration::from_millis(300);
 

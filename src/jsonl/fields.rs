@@ -91,7 +91,7 @@ impl<'de, const MAX: u64> Deserialize<'de> for Count<MAX> {
         // Every count up to the limit is exact in a float.
         let number = Option::<f64>::deserialize(deserializer)?.unwrap_or_default();
         if (0.0..=MAX as f64).contains(&number) {
-            Ok(Self(number.round() as u64))
+            Ok(Self(number as u64))
         } else {
             Err(D::Error::custom("an impossible count"))
         }

@@ -1,5 +1,5 @@
-//! serde over the scanner. serde_json checks every byte that it ignores and tracks positions for its
-//! messages; a reader wants neither, and is about twice as fast without.
+//! serde over the scanner. serde_json checks every byte that it ignores, and builds messages for each
+//! struct. Without those, readers run a fifth fewer instructions and the hook's binary is far smaller.
 
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, IntoDeserializer, Visitor};
 

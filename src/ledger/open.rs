@@ -14,6 +14,8 @@ use super::Ledger;
 
 /// Append only: a released migration never changes.
 const MIGRATIONS: &[M] = &[M::up(include_str!("migrations/001-first.sql"))];
+/// Holds the indexes of a gigabyte of transcripts, and bounds the memory of any larger scan.
+const CACHE_KILOBYTES: i32 = 8000;
 const CLI_PATIENCE: Duration = Duration::from_secs(10);
 /// Each hook replays the write-ahead log as it opens, so past this size one pays for a checkpoint.
 const HOOK_LOG_LIMIT_BYTES: u64 = 512 << 10;
@@ -36,7 +38,7 @@ impl Ledger {
         let open = || {
             let mut db = connect(path, CLI_PATIENCE)?;
             upgrade(&mut db, path, MIGRATIONS)?;
-            db.pragma_update(None, "cache_size", -16_000)?;
+            db.pragma_update(None, "cache_size", -CACHE_KILOBYTES)?;
             // A checkpoint waits for the disk twice, and a long scan would rewrite the same pages in each.
             db.pragma_update(None, "wal_autocheckpoint", 65_536)?;
             anyhow::Ok(Self { db })
@@ -60,7 +62,7 @@ impl Ledger {
     /// A ledger that is gone once dropped.
     pub fn throwaway() -> Result<Self> {
         let mut db = tuned(Connection::open("")?)?;
-        db.pragma_update(None, "cache_size", -16_000)?;
+        db.pragma_update(None, "cache_size", -CACHE_KILOBYTES)?;
         Migrations::from_slice(MIGRATIONS).to_latest(&mut db)?;
         Ok(Self { db })
     }
