@@ -5,9 +5,10 @@ use std::process::Stdio;
 use std::time::Instant;
 
 use rusqlite::Connection;
+use serde_json::Value;
 
 use crate::sample::{TRANSCRIPT, builds};
-use crate::support::{CLI, Done, Machine, sum};
+use crate::support::{CLI, Done, Machine, fixture, sum};
 
 fn with_three_runs() -> Machine {
     let machine = Machine::new();
@@ -123,4 +124,27 @@ fn a_scan_killed_between_its_transactions_catches_up_exactly() {
     let machine = Machine::new();
     machine.write(TRANSCRIPT, builds(0..5000));
     assert_survives_kills(&machine, &["scan"], 3);
+}
+
+#[test]
+fn a_ledger_of_format_1_opens_whole_and_can_be_repriced_and_read_on() {
+    let machine = Machine::new();
+    machine.write(machine.state().join("ledger.db"), fs::read(fixture("formats/ledger-1.db")).unwrap());
+    let stored = machine.runs(&[]);
+    let homes =
+        ["claude/fork-session", "codex/subagents", "copilot/rewind"].map(|name| fixture("corpus").join(name));
+    let billed = homes.clone().map(|home| fs::read(home.join("expected.json")).unwrap());
+    let billed = billed.map(|json| serde_json::from_slice::<Value>(&json).unwrap()["total"].clone());
+    for count in ["input", "cache_read", "cache_write", "output"] {
+        assert_eq!(sum(&stored, count), sum(&billed, count), "{count}");
+    }
+
+    // Repricing folds every run again from its stored turns and totals.
+    machine.configure("[prices.unused-model]\ninput = 1\noutput = 1\n");
+    assert_eq!(machine.runs(&[]), stored);
+    // The same transcripts add nothing, so today's keys are the stored ones.
+    for home in homes {
+        machine.ok(&["scan", home.join("home").to_str().unwrap()]);
+    }
+    assert_eq!(machine.runs(&[]), stored);
 }

@@ -48,7 +48,13 @@ class Lab:
 
     def run(self, *command: str) -> str:
         done = subprocess.run(
-            command, cwd=self.project, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=240, check=False
+            command,
+            cwd=self.project,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=240,
+            check=False,
         )
         print(f"$ {shlex.join(command)}\n{done.stdout}{done.stderr}")
         done.check_returncode()
