@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::keys::{self, rank};
-use super::wire;
+use super::{ids, wire};
 use crate::clients::Reader;
 use crate::jsonl::{self, BadLine, Text};
 use crate::model::{Facts, Name, Origin, Session, Turn};
@@ -20,8 +20,7 @@ pub struct AgentMeta {
 impl AgentMeta {
     pub fn at(path: &Path) -> Option<Self> {
         let agent = path.file_name()?.to_str()?.strip_prefix("agent-")?.strip_suffix(".meta.json")?;
-        let subagents = path.ancestors().find(|folder| folder.ends_with("subagents"))?;
-        let session = subagents.parent()?.file_name()?.to_str()?;
+        let session = ids::session_above(path)?;
         Some(Self { session: session.into(), agent: agent.into() })
     }
 }

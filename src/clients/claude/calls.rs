@@ -52,11 +52,11 @@ impl Reply<'_> {
     }
 
     /// The call that gave this reply, unless nothing was billed or this is a copy with its counts erased.
-    pub fn call(&self, request_id: Option<&Text>, turn: Key, time: Time) -> Option<Call> {
+    pub fn call(&self, request_id: Option<&str>, uuid: &str, turn: Key, time: Time) -> Option<Call> {
         let usage = self.usage.as_ref().filter(|_| !self.is_synthetic())?;
         let mut call = call(Key::default(), time, self.model.name(), usage, self.stop_reason.is_some());
-        let id = self.id.as_deref().or(request_id.map(|id| &**id)).unwrap_or_default();
-        call.key = keys::call(id, &call.tokens, request_id.is_none().then_some(turn));
+        let id = self.id.as_deref().or(request_id).unwrap_or(uuid);
+        call.key = keys::call(id, &call.tokens, request_id, turn);
         (!call.tokens.is_zero()).then_some(call)
     }
 

@@ -4,7 +4,7 @@
 use crate::model::{Key, Time, Tokens};
 
 /// Ids that the API makes are longer than this. A relay's can be short, and repeat.
-const SHORTEST_UNIQUE_ID: usize = 12;
+pub const SHORTEST_UNIQUE_ID: usize = 12;
 /// What tools that publish transcripts put in place of an id.
 const SCRUBBED_ID: &str = "REDACTED";
 
@@ -32,21 +32,22 @@ pub fn first_task(session: &str, agent: &str) -> Key {
     Key::of("claude first task").and(session).and(agent)
 }
 
-/// A call, by its message id. A short id is told apart by the prompt's counts and, where no
-/// request id shows that the API made it, by its turn.
-pub fn call(id: &str, tokens: &Tokens, turn_behind_relay: Option<Key>) -> Key {
+/// A call, by its message id. A short id is told apart by the prompt's counts, and by its request
+/// id or else its turn.
+pub fn call(id: &str, tokens: &Tokens, request: Option<&str>, turn: Key) -> Key {
     let key = Key::of("claude call").and(id);
     if id.len() >= SHORTEST_UNIQUE_ID {
         return key;
     }
     let counts = [tokens.input, tokens.cache_read, tokens.cache_write];
     let key = counts.iter().fold(key, |key, count| key.and(count.to_le_bytes()));
-    turn_behind_relay.map_or(key, |turn| key.and_number(turn.0))
+    request.map_or(key.and_number(turn.0), |request| key.and(request))
 }
 
-/// The running total that a client process began at `start`.
-pub fn lineage(start: Time) -> Key {
-    Key::of("claude lineage").and_number(start.0)
+/// The running total that a client process began at `start`; without one, the session's own.
+pub fn lineage(start: Option<Time>, session: &str) -> Key {
+    let key = Key::of("claude lineage");
+    start.map_or(key.and(session), |start| key.and_number(start.0))
 }
 
 /// Names the turn that used a tool.

@@ -33,6 +33,8 @@ struct Opening {
     command: Option<Invocation>,
     /// A local command has given the model something to answer, as `/goal` does.
     has_prompted: bool,
+    /// A caveat or its output shows that it ran in the client.
+    ran_locally: bool,
 }
 
 impl Opening {
@@ -45,6 +47,7 @@ impl Opening {
             prompt: prompt.map(|id| keys::prompt(&line.session_id, id)),
             command,
             has_prompted: false,
+            ran_locally: false,
         }
     }
 }
@@ -70,7 +73,10 @@ impl MainThread {
                 self.open_typed(Opening::at(line, None), &line.place(), facts);
             }
             Said::Command(name) => self.read_command(line, name, facts),
-            Said::LocalCommand(name) => self.local = Some(Opening::at(line, Some(Invocation::named(name)))),
+            Said::LocalCommand(name) => {
+                let opening = Opening::at(line, Some(Invocation::named(name)));
+                self.local = Some(Opening { ran_locally: after_caveat, ..opening });
+            }
             Said::ShellCommand => {
                 self.local = Some(Opening { has_prompted: true, ..Opening::at(line, None) })
             }
@@ -81,9 +87,9 @@ impl MainThread {
                 if let Some(command) = self.local.as_mut().and_then(|local| local.command.as_mut()) {
                     *command = Invocation::built_in(command.name.clone());
                 }
-                self.end_silent(Outcome::Completed, line.timestamp.0, facts);
+                self.printed(Outcome::Completed, line.timestamp.0, facts);
             }
-            Said::LocalError => self.end_silent(Outcome::Failed, line.timestamp.0, facts),
+            Said::LocalError => self.printed(Outcome::Failed, line.timestamp.0, facts),
             said => self.go_on(line, said, facts),
         }
     }
@@ -143,9 +149,9 @@ impl MainThread {
             facts.alias(keys::task(&line.session_id, agent), time, thread.turn);
         }
         if content.starts_with("<local-command-stdout>") {
-            self.end_silent(Outcome::Completed, time, facts);
+            self.printed(Outcome::Completed, time, facts);
         } else if content.starts_with("<local-command-stderr>") {
-            self.end_silent(Outcome::Failed, time, facts);
+            self.printed(Outcome::Failed, time, facts);
         }
     }
 
@@ -153,7 +159,9 @@ impl MainThread {
     pub fn answering(&mut self, line: &Assistant, facts: &mut Facts) -> Option<&mut Thread> {
         // Some local commands run in the middle of a turn, which then goes on.
         let is_working = self.thread.as_ref().is_some_and(Thread::is_working);
-        if let Some(local) = self.local.take().filter(|local| local.has_prompted || !is_working) {
+        if let Some(local) =
+            self.local.take().filter(|local| local.has_prompted || !local.ran_locally || !is_working)
+        {
             self.open_typed(local, &line.place(), facts);
         }
         self.thread.as_mut()
@@ -233,7 +241,11 @@ impl MainThread {
         }
     }
 
-    fn end_silent(&mut self, outcome: Outcome, time: Time, facts: &mut Facts) {
+    /// A local command has written its output, which ends a turn that needs no call.
+    fn printed(&mut self, outcome: Outcome, time: Time, facts: &mut Facts) {
+        if let Some(local) = &mut self.local {
+            local.ran_locally = true;
+        }
         if let Some(thread) = &mut self.thread
             && thread.may_be_silent
             && !thread.has_calls()

@@ -4,6 +4,7 @@ mod agent_meta;
 mod calls;
 mod head;
 mod hooks;
+mod ids;
 mod inventory;
 mod keys;
 mod main_thread;
@@ -72,7 +73,7 @@ impl Transcripts for Claude {
     fn reader(&self, path: &Path, state: Option<&[u8]>) -> Option<Box<dyn Reading>> {
         match AgentMeta::at(path) {
             Some(meta) => resume(None, || meta),
-            None => resume(state, Transcript::default),
+            None => resume(state, || Transcript::at(path)),
         }
     }
 }

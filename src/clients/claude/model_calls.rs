@@ -10,25 +10,32 @@ use super::wire::{AgentProgress, ModelCall, User};
 use crate::model::{Call, Facts, Key, Name, Origin, Standing, Turn};
 
 /// The agent id on the lines of `model-calls/calls.jsonl.record`.
-pub const RECORDER: &str = "model-calls";
+const RECORDER: &str = "model-calls";
 
 /// A request in that record: what was sent, a user line with the turn's prompt id, and what came.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Request {
     model: Name,
     prompt: Option<Key>,
+    awaits_prompt: bool,
 }
 
 impl Request {
+    pub fn owns(&self, line: &User) -> bool {
+        self.awaits_prompt || line.agent_id.as_deref() == Some(RECORDER)
+    }
+
     pub fn read_prompt(&mut self, line: &User) {
+        self.awaits_prompt = false;
         self.prompt = line.prompt_id.as_ref().map(|id| keys::prompt(&line.session_id, id));
     }
 
     pub fn read(&mut self, line: &ModelCall, facts: &mut Facts) {
         if let Some(sent) = &line.attachment.sent {
-            *self = Self { model: sent.model.name(), prompt: None };
+            *self = Self { model: sent.model.name(), prompt: None, awaits_prompt: true };
         }
         let Some(came) = &line.attachment.came else { return };
+        self.awaits_prompt = false;
         let Some(usage) = &came.usage else { return };
         let key = keys::turn(&line.uuid);
         let call = calls::call(key, line.timestamp.0, self.model.clone(), usage, came.stop_reason.is_some());
@@ -50,7 +57,10 @@ pub fn read_quoted(line: &AgentProgress, facts: &mut Facts) {
     let (session, quoted) = (&*line.session_id, &line.data.message);
     let tool_use = line.parent_tool_use_id.as_deref();
     let key = keys::first_task(session, line.data.agent_id.as_deref().or(tool_use).unwrap_or_default());
-    let Some(call) = quoted.message.call(quoted.request_id.as_ref(), key, line.timestamp.0) else { return };
+    let uuid = quoted.uuid.as_ref().unwrap_or(&line.uuid);
+    let Some(call) = quoted.message.call(quoted.request_id.as_deref(), uuid, key, line.timestamp.0) else {
+        return;
+    };
     let mut causes = vec![(rank::MAIN_THREAD, keys::main_thread(session))];
     causes.extend(tool_use.and_then(|id| keys::tool_use(session, id)).map(|name| (rank::TOOL_USE, name)));
     facts.turn(key, Turn { causes, ..turn_at(&line.place(), Origin::Task) });

@@ -1,8 +1,11 @@
 //! Sends each line of a transcript to the part that it concerns.
 
+use std::path::Path;
+
 use serde::{Deserialize, Serialize};
 
 use super::head::{Head, Kind};
+use super::ids::Ids;
 use super::main_thread::MainThread;
 use super::model_calls::{self, Request};
 use super::said::Said;
@@ -16,6 +19,7 @@ use crate::model::{Facts, Key, Outcome};
 /// Reads a session's file, a subagent's, or the record of compactions.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Transcript {
+    ids: Ids,
     main: MainThread,
     side: SideThread,
     request: Request,
@@ -36,29 +40,32 @@ impl Reader for Transcript {
             // An assistant line's type comes after its content, so try that first.
             _ => match jsonl::parse::<Assistant>(line) {
                 Ok(reply) if &*reply.kind == "assistant" => {
-                    self.read_assistant(&reply, line, facts);
+                    self.read_assistant(reply, line, facts);
                     return Ok(());
                 }
                 _ => Kind::named(jsonl::parse::<wire::Typed>(line)?.kind.as_bytes()),
             },
         };
         match kind {
-            Kind::Assistant => self.read_assistant(&jsonl::parse(line)?, line, facts),
-            Kind::User => self.read_user(&jsonl::parse(line)?, line, facts),
+            Kind::Assistant => self.read_assistant(jsonl::parse(line)?, line, facts),
+            Kind::User => self.read_user(jsonl::parse(line)?, line, facts),
             Kind::System => self.read_system(line, facts)?,
             Kind::CostState => {
-                let total = jsonl::parse(line)?;
+                let mut total: wire::CostState = jsonl::parse(line)?;
+                self.ids.complete_session(&mut total.session_id);
                 self.totals.read(&total, facts)?;
                 self.main.place_in(&total.session_id, facts);
             }
             Kind::Attachment => {
                 if &*jsonl::parse::<wire::Attachment>(line)?.attachment.kind == "model_call" {
-                    self.request.read(&jsonl::parse(line)?, facts);
+                    self.request
+                        .read(&jsonl::parse::<wire::ModelCall>(line)?.identified(&mut self.ids), facts);
                 }
             }
             Kind::Progress => {
                 if quotes_a_reply(line)? {
-                    model_calls::read_quoted(&jsonl::parse(line)?, facts);
+                    let progress: wire::AgentProgress = jsonl::parse(line)?;
+                    model_calls::read_quoted(&progress.identified(&mut self.ids), facts);
                 }
             }
             Kind::Other => {}
@@ -68,17 +75,22 @@ impl Reader for Transcript {
 }
 
 impl Transcript {
+    pub fn at(path: &Path) -> Self {
+        Self { ids: Ids::of_file(path), ..Self::default() }
+    }
+
     /// Whether a tool's result matters now even if it reports no work.
     fn awaits_result(&self) -> bool {
         let mut threads = self.main.thread.iter().chain(&self.side.thread);
         self.side.awaits_task() || threads.any(|thread| thread.skills.awaits_result())
     }
 
-    fn read_user(&mut self, line: &User, bytes: &[u8], facts: &mut Facts) {
+    fn read_user(&mut self, line: User, bytes: &[u8], facts: &mut Facts) {
+        let line = &line.identified(&mut self.ids);
         let said = Said::by(line);
         // Results are mostly skipped, so little may depend on them.
         let is_result = matches!(said, Said::ToolResults);
-        if line.agent_id.as_deref() == Some(model_calls::RECORDER) && !is_result {
+        if self.request.owns(line) && !is_result {
             return self.request.read_prompt(line);
         }
         if line.is_sidechain == Some(true) {
@@ -90,7 +102,8 @@ impl Transcript {
         self.main.read_user(line, said, bytes, facts);
     }
 
-    fn read_assistant(&mut self, line: &Assistant, bytes: &[u8], facts: &mut Facts) {
+    fn read_assistant(&mut self, line: Assistant, bytes: &[u8], facts: &mut Facts) {
+        let line = &line.identified(&mut self.ids);
         let (time, is_side) = (line.timestamp.0, line.is_sidechain == Some(true));
         let has_failed = line.is_api_error_message == Some(true);
         if line.message.is_synthetic() && !has_failed {
@@ -103,7 +116,7 @@ impl Transcript {
         if has_failed && let Some(thread) = thread {
             thread.stand(Outcome::Failed, time, facts);
         }
-        let call = line.message.call(line.request_id.as_ref(), turn, time);
+        let call = line.message.call(line.request_id.as_deref(), &line.uuid, turn, time);
         if let Some(origin) = line.request_session_id.as_ref().filter(|id| **id != line.session_id) {
             self.totals.note_copy(origin, call.as_ref());
         }
@@ -117,7 +130,8 @@ impl Transcript {
     fn read_system(&mut self, line: &[u8], facts: &mut Facts) -> Result<(), BadLine> {
         let subtype = jsonl::parse::<wire::Subtyped>(line)?.subtype.unwrap_or_default();
         if matches!(&*subtype, "local_command" | "turn_duration") {
-            let line: wire::System = jsonl::parse(line)?;
+            let mut line: wire::System = jsonl::parse(line)?;
+            self.ids.complete_session(&mut line.session_id);
             if line.is_sidechain != Some(true) {
                 self.totals.advance(line.timestamp.0, facts);
                 self.main.read_system(&subtype, &line, facts);

@@ -41,7 +41,10 @@ pub enum Said<'a> {
 impl<'a> Said<'a> {
     pub fn by(line: &'a User) -> Self {
         let blocks = &line.message.content.0;
-        if blocks.first().is_some_and(|block| block.tool_use_id.is_some()) {
+        if blocks
+            .first()
+            .is_some_and(|block| block.tool_use_id.is_some() || block.kind.as_deref() == Some("tool_result"))
+        {
             return Self::ToolResults;
         }
         // Images and an editor's context come before what was typed.

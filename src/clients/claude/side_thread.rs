@@ -67,6 +67,10 @@ impl SideThread {
         let session = &*line.session_id;
         self.agent = line.agent_id.as_ref().map(Text::name);
         let key = self.agent.as_ref().map_or(keys::turn(&line.uuid), |id| keys::first_task(session, id));
+        if is_warmup(line) {
+            self.open(key, &line.place(), Vec::new(), facts);
+            return facts.turn(key, Turn { agent: Some("warmup".into()), ..Turn::default() });
+        }
         let mut causes = prompt_causes(line);
         causes.extend(self.agent.as_ref().map(|id| (rank::TASK, keys::task(session, id))));
         let Said::SkillText(folder) = said else {
@@ -119,6 +123,12 @@ impl SideThread {
         let turn = Turn { causes, agent: helper, ..turn_at(place, Origin::Task) };
         self.thread.insert(Thread::open(key, turn, Standing::SideThread, facts))
     }
+}
+
+/// 2.0 warms its agents' caches at launch, whatever is typed later.
+fn is_warmup(line: &User) -> bool {
+    line.prompt_id.is_none()
+        && matches!(&line.message.content.0[..], [only] if only.text.as_deref() == Some("Warmup"))
 }
 
 /// The turn whose prompt id a task's line has, or else whatever the main thread was doing.

@@ -70,10 +70,14 @@ impl Totals {
     }
 
     pub fn read(&mut self, line: &CostState, facts: &mut Facts) -> Result<(), BadLine> {
-        let start = Time::from_millis(line.start_time.0.cast_signed()).ok_or(BadLine)?;
+        let start = line.start_time.and_then(|start| Time::from_millis(start.0.cast_signed()));
+        let (lineage, session) = (keys::lineage(start, &line.session_id), line.session_id.name());
+        if start.is_none() && self.clock == Time::default() {
+            return Err(BadLine);
+        }
+        let start = start.unwrap_or_default();
         // Of two totals with nothing between them, the second is the later.
         self.clock = self.clock.max(start).plus_ms(1);
-        let (lineage, session) = (keys::lineage(start), line.session_id.name());
         let key = lineage.and_number(self.clock.0);
         // `/branch` copies calls too, but starts a new total after them.
         let inherited = self.copied.iter().filter(|copied| copied.latest >= start);

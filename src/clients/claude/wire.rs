@@ -8,6 +8,7 @@ use serde::Deserialize;
 use serde::de::value::SeqAccessDeserializer;
 use serde::de::{Deserializer, SeqAccess, Visitor};
 
+use super::ids::Ids;
 use crate::jsonl::{Count, Raw, Stamp, Text, Wide};
 use crate::model::{Name, Time};
 
@@ -33,13 +34,21 @@ macro_rules! conversation_line {
         #[serde(rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
         pub struct $name<'a> {
             pub timestamp: Stamp,
+            #[serde(default)]
             pub session_id: Text<'a>,
+            #[serde(default)]
+            pub uuid: Text<'a>,
             cwd: Option<Text<'a>>,
             git_branch: Option<Text<'a>>,
             $($fields)*
         }
 
         impl $name<'_> {
+            pub fn identified(mut self, ids: &mut Ids) -> Self {
+                ids.complete(&mut self.session_id, &mut self.uuid, self.timestamp.0);
+                self
+            }
+
             pub fn place(&self) -> Place<'_> {
                 Place {
                     time: self.timestamp.0,
@@ -53,7 +62,6 @@ macro_rules! conversation_line {
 }
 
 conversation_line!(User {
-    pub uuid: Text<'a>,
     pub parent_uuid: Option<Text<'a>>,
     pub message: UserMessage<'a>,
     pub agent_id: Option<Text<'a>>,
@@ -92,7 +100,6 @@ conversation_line!(AgentProgress {
 });
 
 conversation_line!(ModelCall {
-    pub uuid: Text<'a>,
     pub attachment: ModelCallPart<'a>,
 });
 
@@ -100,6 +107,7 @@ conversation_line!(ModelCall {
 #[serde(rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
 pub struct System<'a> {
     pub timestamp: Stamp,
+    #[serde(default)]
     pub session_id: Text<'a>,
     pub content: Option<Text<'a>>,
     pub is_sidechain: Option<bool>,
@@ -133,6 +141,8 @@ pub struct UserMessage<'a> {
 #[derive(Default, Deserialize)]
 #[serde(bound(deserialize = "'de: 'a"))]
 pub struct UserBlock<'a> {
+    #[serde(rename = "type")]
+    pub kind: Option<Text<'a>>,
     pub text: Option<Text<'a>>,
     pub tool_use_id: Option<Text<'a>>,
     pub is_error: Option<bool>,
@@ -305,6 +315,7 @@ pub struct QuotedReply<'a> {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
 pub struct QuotedLine<'a> {
+    pub uuid: Option<Text<'a>>,
     pub message: Reply<'a>,
     pub request_id: Option<Text<'a>>,
 }
@@ -333,9 +344,9 @@ pub struct Came<'a> {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct CostState<'a> {
-    #[serde(borrow)]
+    #[serde(borrow, default)]
     pub session_id: Text<'a>,
-    pub start_time: Wide,
+    pub start_time: Option<Wide>,
     pub model_usage: BTreeMap<Name, ModelUsage>,
 }
 

@@ -116,3 +116,15 @@ fn a_compaction_before_its_prompt_belongs_to_that_prompts_run() {
     let fields = ["calls", "subagent_calls", "output", "outcome"];
     assert_eq!(read(&[&file, &record], &fields), json!([[1, 0, 1, "completed"], [2, 0, 72, "completed"]]));
 }
+
+#[test]
+fn a_tool_result_without_an_id_opens_no_run() {
+    let file = building().reply(1).user(json!([{"content": [], "type": "tool_result"}])).reply(2);
+    assert_eq!(read(&[&file], &["command", "calls"]), json!([["kit:build", 2]]));
+}
+
+#[test]
+fn a_command_with_its_name_first_may_follow_an_unfinished_reply() {
+    let file = building().tool("Read", "t1", json!({})).user("<command-name>/test</command-name>").reply(2);
+    assert_eq!(read(&[&file], &["command", "output"]), json!([["kit:build", 1], ["test", 2]]));
+}

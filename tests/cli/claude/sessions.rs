@@ -87,3 +87,32 @@ fn a_copied_run_whose_calls_are_in_another_file_keeps_its_session() {
         assert_eq!(read(&[&original, &fork], &["session", "command"])[0], json!(["m", "compact"]));
     }
 }
+
+#[test]
+fn a_total_needs_neither_its_session_nor_its_start() {
+    for lacking in [json!({"sessionId": null}), json!({"sessionId": null, "startTime": null})] {
+        let file = original().total(0, 13, 9).with(lacking);
+        assert_eq!(read(&[&file], &ROWS), json!([["m", "command", 10, 5], ["m", "unrecorded", 3, 4]]));
+    }
+}
+
+#[test]
+fn lines_need_no_ids() {
+    let mut file = Transcript::new("m");
+    for line in original().reply(6).command("test").reply(7).lines {
+        file.lines.push(line);
+        file =
+            file.with(json!({"sessionId": null, "uuid": null, "requestId": null, "message": {"id": null}}));
+    }
+    assert_eq!(read(&[&file], &ROWS), json!([["m", "command", 20, 11], ["m", "command", 10, 7]]));
+}
+
+#[test]
+fn short_ids_join_copies_but_not_strangers() {
+    let short = |file: Transcript| {
+        file.command("build").with(json!({"uuid": "u1"})).reply(5).with(json!({"message": {"id": "m1"}}))
+    };
+    let (first, second) = (short(Transcript::new("m")), short(Transcript::new("n").wait(60)));
+    let expected = json!([["m", "command", 10, 5], ["n", "command", 10, 5]]);
+    assert_eq!(read(&[&first, &second, &first.fork("b")], &ROWS), expected);
+}

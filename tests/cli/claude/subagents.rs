@@ -96,3 +96,22 @@ fn an_agent_that_outlives_clear_stays_with_its_run() {
     let after = after.wait(10).notification(ids).reply(300);
     assert_eq!(read(&[&before, &begun, &after, &moved], &COUNTS), json!([["build", 2, 321], [null, 0, 1]]));
 }
+
+#[test]
+fn a_warmup_at_launch_is_no_part_of_a_later_command() {
+    let warmup = Transcript::new("s").agent("a1").user("Warmup").reply(20);
+    let file = Transcript::new("s").wait(7200).command("build").reply(1);
+    assert_eq!(read(&[&file, &warmup], &["command", "output"]), json!([[null, 20], ["build", 1]]));
+}
+
+#[test]
+fn the_user_line_of_a_recorded_request_needs_no_agent_id() {
+    let file = Transcript::new("s").command("build").prompt_id("p1").reply(1);
+    let file = file.command("test").prompt_id("p2").reply(2);
+    let part =
+        |name: &str, part| json!({"attachment": {"type": "model_call", name: part}, "type": "attachment"});
+    let sent = file.agent("model-calls").line(part("sent", json!({"model": "claude-opus-5-6"})));
+    let asked = sent.user("Sum up.").prompt_id("p1").with(json!({"agentId": null, "isSidechain": false}));
+    let record = asked.line(part("came", json!({"usage": {"output_tokens": 90}})));
+    assert_eq!(read(&[&file, &record], &["command", "output"]), json!([["build", 91], ["test", 2]]));
+}
