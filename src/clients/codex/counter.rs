@@ -10,6 +10,8 @@ use crate::model::{Key, Tokens};
 
 /// Enough to know a stale line, or a second counter interleaved with the first.
 const REMEMBERED_TOTALS: usize = 32;
+/// How far apart the record and the event of one call may be.
+const REMEMBERED_CALLS: usize = 16;
 /// For an event that does not give the model's own.
 const LARGEST_CONTEXT_WINDOW: u64 = 2_000_000;
 
@@ -21,9 +23,12 @@ pub struct Counter {
     previous_last: Option<Tokens>,
     /// The previous total was another thread's, so this thread did not pay for a gap after it.
     inherited: bool,
-    /// The latest record, until an event has told of the same call.
-    record: Option<Tokens>,
-    /// That record is of this turn, so the next new total is its event whatever it says.
+    /// This turn's events, until a record has told of the same call.
+    events: Vec<Tokens>,
+    /// Records, until an event has told of the same call.
+    records: Vec<Tokens>,
+    last_record: Option<Key>,
+    /// The latest of them is of this turn, so the next new total is its event whatever it says.
     awaits_event: bool,
 }
 
@@ -39,8 +44,23 @@ impl Counter {
         self.previous.is_none()
     }
 
-    pub fn recorded(&mut self, tokens: Tokens) {
-        (self.record, self.awaits_event) = (Some(tokens), true);
+    /// Takes in a record, and returns whether its call is yet to be counted.
+    pub fn recorded(&mut self, call: Key, tokens: Tokens) -> bool {
+        if self.last_record.replace(call) == Some(call) {
+            return false;
+        }
+        if let Some(at) = self.events.iter().position(|event| *event == tokens) {
+            self.events.remove(at);
+            return false;
+        }
+        remember(&mut self.records, tokens);
+        self.awaits_event = true;
+        true
+    }
+
+    pub fn begin_turn(&mut self) {
+        self.awaits_event = false;
+        self.events.clear();
     }
 
     /// Returns whether a record was still waiting for its event.
@@ -48,14 +68,20 @@ impl Counter {
         std::mem::take(&mut self.awaits_event)
     }
 
-    /// Moves on to a total that another thread ran up.
-    pub fn inherit(&mut self, totals: &Totals) {
-        self.count(totals);
+    /// Moves on to a total that another thread ran up, and returns the call that it shows.
+    pub fn inherit(&mut self, totals: &Totals) -> Option<(Key, Tokens)> {
+        let counted = self.count(totals);
         self.inherited = true;
+        self.events.clear();
+        Some(counted?.call)
     }
 
     pub fn count(&mut self, totals: &Totals) -> Option<Counted> {
-        let total = totals.total_token_usage.tokens();
+        let last = totals.last_token_usage.as_ref().map(|last| last.tokens());
+        let total = match &totals.total_token_usage {
+            Some(total) => total.tokens(),
+            None => self.previous.unwrap_or_default().zip(last?, u64::saturating_add),
+        };
         if total.is_zero() {
             // A context-window error starts the count again.
             self.known.clear();
@@ -69,7 +95,6 @@ impl Counter {
         }
         self.known.push_back(key);
 
-        let last = totals.last_token_usage.as_ref().map(|last| last.tokens());
         let previous = self.previous.replace(total);
         let last_is_stale = std::mem::replace(&mut self.previous_last, last) == last;
         let inherited = std::mem::take(&mut self.inherited);
@@ -95,13 +120,27 @@ impl Counter {
         if tokens.is_zero() {
             return None;
         }
-        let record = self.record.take();
-        if self.stop_waiting() || record == Some(tokens) {
+        if let Some(at) = self.records.iter().position(|record| *record == tokens) {
+            // Events keep their order, so earlier records will get none.
+            self.records.drain(..=at);
+            self.awaits_event &= !self.records.is_empty();
             return None;
         }
-        let gap = gap.filter(|_| record.is_none()).map(|gap| (key.and("gap"), gap));
-        Some(Counted { call: (key, tokens), gap })
+        let gap = gap.filter(|_| self.records.is_empty());
+        self.records.clear();
+        if self.stop_waiting() {
+            return None;
+        }
+        gap.into_iter().chain([tokens]).for_each(|call| remember(&mut self.events, call));
+        Some(Counted { call: (key, tokens), gap: gap.map(|gap| (key.and("gap"), gap)) })
     }
+}
+
+fn remember(unmatched: &mut Vec<Tokens>, call: Tokens) {
+    if unmatched.len() == REMEMBERED_CALLS {
+        unmatched.remove(0);
+    }
+    unmatched.push(call);
 }
 
 /// `None` if any count has fallen.

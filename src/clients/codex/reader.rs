@@ -14,7 +14,7 @@ use super::wire::{
 };
 use crate::clients::Reader;
 use crate::jsonl::{BadLine, Text, parse};
-use crate::model::{Facts, Name, Outcome, Tier, Time};
+use crate::model::{Call, Facts, Name, Outcome, Tier, Time};
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Rollout {
@@ -29,6 +29,8 @@ pub struct Rollout {
     was_aborted: bool,
     /// The model has answered in this file, so a total need not be the inherited one.
     answered: bool,
+    /// A fork's first event, which came after a prompt but before any answer.
+    doubtful: Option<Call>,
 }
 
 /// Where a line stands in its rollout.
@@ -125,7 +127,7 @@ impl Rollout {
     fn turn_context(&mut self, (at, context): (At, Context), facts: &mut Facts) {
         let key = context.turn_id.as_ref().map(|id| self.thread.turn_key(id));
         let lost_its_start =
-            self.turn.as_ref().is_none_or(|turn| turn.ended && Some(turn.identity.key) != key);
+            self.turn.as_ref().is_none_or(|turn| turn.yields_to_context() && Some(turn.identity.key) != key);
         if key.is_some() && lost_its_start && !self.in_copy {
             self.begin(at, &Boundary { turn_id: context.turn_id, ..Boundary::default() }, facts);
         }
@@ -156,7 +158,8 @@ impl Rollout {
             turn.give_way(&self.setting, facts);
         }
         self.interrupted = self.turn.take().filter(|_| std::mem::take(&mut self.was_aborted));
-        self.counter.stop_waiting();
+        self.counter.begin_turn();
+        self.doubtful = None;
         self.turn = self.sight(at, start, facts);
         self.in_copy = self.turn.is_none();
         if let Some(Current { identity, .. }) = self.turn {
@@ -206,6 +209,11 @@ impl Rollout {
             self.turn.as_mut().filter(|turn| !(turn.ended || turn.identity.has_id && names_another))
         {
             turn.failing |= end.error.is_some();
+            // A turn that succeeds has called the model, so a broken stream would have an answer after it.
+            let is_own = outcome == Outcome::Completed && !turn.failing && !self.answered;
+            if let Some(call) = self.doubtful.take().filter(|_| is_own) {
+                turn.call(call, &self.setting, facts);
+            }
             turn.end(outcome, at.time, &self.setting, facts);
             self.was_aborted = outcome == Outcome::Interrupted;
         }
@@ -230,7 +238,16 @@ impl Rollout {
         if self.turn.is_none() {
             self.begin(at, &start, facts);
         }
-        let is_stray = start.turn_id.as_ref().is_some_and(|id| !self.is_current(id));
+        let mut is_stray = start.turn_id.as_ref().is_some_and(|id| !self.is_current(id));
+        // A turn that a bare prompt opened learns its id from its records.
+        if let (Some(id), Some(Current { identity, ended: false, .. })) = (&start.turn_id, &self.turn)
+            && identity.is_root
+            && !identity.has_id
+            && start.root_turn_id.as_ref().is_none_or(|root| root == id)
+        {
+            facts.alias(self.thread.turn_key(id), at.time, identity.key);
+            is_stray = false;
+        }
         let mut stray = if is_stray { self.sight(at, &start, facts) } else { None };
         let Some(turn) = (if is_stray { &mut stray } else { &mut self.turn }) else { return };
         // Other providers may give every response the same id, or none.
@@ -239,8 +256,9 @@ impl Rollout {
         if let Some(model) = record.model {
             call.model = model.name();
         }
-        turn.call(call, &self.setting, facts);
-        self.counter.recorded(tokens);
+        if self.counter.recorded(call.key, tokens) {
+            turn.call(call, &self.setting, facts);
+        }
     }
 
     fn token_count(&mut self, (at, event): (At, TokenCount), facts: &mut Facts) {
@@ -252,9 +270,16 @@ impl Rollout {
         let is_first_of_fork = self.thread.has_base && self.counter.is_fresh();
         let is_own = |turn: &&mut Current| !is_first_of_fork || (self.answered && !turn.keeps_records);
         let Some(turn) = self.turn.as_mut().filter(is_own) else {
-            return self.counter.inherit(&totals);
+            let turn = self.turn.as_ref().filter(|turn| !turn.keeps_records && !turn.is_unused());
+            let shown = self.counter.inherit(&totals).zip(turn);
+            self.doubtful = shown.map(|((id, tokens), turn)| turn.draft(id, tokens, at.time, &self.setting));
+            return;
         };
         let Some(Counted { call: (id, tokens), gap }) = self.counter.count(&totals) else { return };
+        // A second call with no answer shows a rollout that leaves answers out.
+        if let Some(call) = self.doubtful.take().filter(|_| !self.answered) {
+            turn.call(call, &self.setting, facts);
+        }
         match (gap, self.interrupted.take()) {
             (Some((id, tokens)), Some(mut earlier)) => earlier.late_call(id, tokens, &self.setting, facts),
             (Some((id, tokens)), None) => {

@@ -95,7 +95,16 @@ impl Current {
 
     /// Whether a prompt now belongs to this turn: as its first, or typed into it while it runs.
     pub fn takes_prompt(&self) -> bool {
-        !self.ended && (self.marked || self.is_unused() || matches!(self.stage, Stage::Review { .. }))
+        !self.ended && (self.marked || self.is_unused() || self.is_review())
+    }
+
+    fn is_review(&self) -> bool {
+        matches!(self.stage, Stage::Review { .. })
+    }
+
+    /// Whether a context under another id begins a new turn. In a review it is the reviewer's.
+    pub fn yields_to_context(&self) -> bool {
+        self.ended || (self.identity.has_id && !self.is_unused() && !self.is_review())
     }
 
     pub fn is_unused(&self) -> bool {
@@ -190,7 +199,7 @@ impl Current {
     pub fn infer(&mut self, outcome: Outcome, time: Time, facts: &mut Facts) {
         if !self.marked && !self.ended {
             self.stands(outcome, time, facts);
-            if outcome == Outcome::Completed && matches!(self.stage, Stage::Review { .. }) {
+            if outcome == Outcome::Completed && self.is_review() {
                 self.stage = Stage::Working;
             }
         }

@@ -160,7 +160,7 @@ pub struct TokenCount {
 
 #[derive(Deserialize)]
 pub struct Totals {
-    pub total_token_usage: Usage<Wide>,
+    pub total_token_usage: Option<Usage<Wide>>,
     pub last_token_usage: Option<Usage<Count>>,
     pub model_context_window: Option<Wide>,
 }

@@ -78,3 +78,20 @@ fn a_resumed_turn_belongs_to_the_folder_that_it_ran_in() {
         json!([["shop"], ["atlas"]])
     );
 }
+
+#[test]
+fn a_context_with_a_new_id_begins_a_turn() {
+    let turn = |rollout: Rollout, turn, name| {
+        let context = json!({"turn_id": id(turn), "model": "gpt-5.5"});
+        rollout.at(turn).line("turn_context", context).prompt("go").block(name)
+    };
+    let rollout = turn(turn(Rollout::new(1), 2, "build").count(100, 100), 3, "test").count(300, 200);
+    assert_eq!(read(&[&rollout], &["command", "input"]), json!([["kit:build", 100], ["kit:test", 200]]));
+}
+
+#[test]
+fn a_record_names_the_turn_that_a_bare_prompt_opened() {
+    let rollout = Rollout::new(1).at(2).prompt("$kit:build").block("build").record("a", 100);
+    let child = Rollout::child(3, 1).start_under(4, 2).record("b", 7);
+    assert_eq!(read(&[&rollout, &child], &["command", "input"]), json!([["kit:build", 107]]));
+}

@@ -126,3 +126,15 @@ fn a_review_takes_the_calls_of_a_reviewer_that_names_no_parent() {
         json!([["kit:build", 1, 0, 100], ["review", 1, 1, 7], [null, 1, 0, 200]])
     );
 }
+
+#[test]
+fn a_paginated_forks_unanswered_first_event_is_its_own_unless_the_stream_broke() {
+    let based = Rollout::with(10, json!({"forked_from_id": id(1), "history_base": {"thread_id": id(1)}}));
+    let first = || based.clone().start(11).prompt("a").count(1100, 100);
+    let retried = first().message("assistant", "done").count(1130, 30).complete();
+    let cases =
+        [(first().complete(), 100), (first().count(1130, 30), 130), (first().abort(), 0), (retried, 30)];
+    for (fork, input) in cases {
+        assert_eq!(read(&[&fork], &["input"]), json!([[input]]));
+    }
+}

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::rollout::{Rollout, id, read};
+use super::rollout::{Rollout, id, read, usage};
 
 fn turn() -> Rollout {
     Rollout::new(1).start(2).prompt("hello")
@@ -124,4 +124,19 @@ fn a_service_tier_holds_until_the_next_settings() {
     let [standard, priority, carried, flex, fast, reset] = costs[..] else { panic!("{costs:?}") };
     assert!(flex < standard && standard < priority, "{costs:?}");
     assert_eq!([carried, fast, reset], [priority, priority, standard]);
+}
+
+#[test]
+fn a_record_and_its_event_are_one_call_in_any_order() {
+    let events_first = turn().count(100, 100).count(300, 200).record("a", 100).record("b", 200);
+    let records_first = turn().record("a", 100).record("b", 200).count(100, 100).count(300, 200);
+    for rollout in [events_first.record("b", 200), records_first] {
+        assert_eq!(calls(&rollout), json!([[2, 300]]));
+    }
+}
+
+#[test]
+fn an_event_needs_no_total() {
+    let rollout = turn().count_of(json!(null), usage(100)).count_of(json!(null), usage(200));
+    assert_eq!(calls(&rollout.count(700, 400)), json!([[3, 700]]));
 }
