@@ -1,11 +1,13 @@
 //! Holding a session's calls against the client's own totals.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 
 use super::draft::{Draft, Entry};
 use super::unrecorded::{self, Unrecorded};
 use crate::ledger::Ledger;
-use crate::model::{Basis, Key, Known, Money, Name, Run, Tokens, Total};
+use crate::model::{Basis, Key, KeyMap, Known, Money, Name, Run, Tokens, Total};
 use crate::pricing::{Prices, canonical};
 
 /// A call of the session, with the position of its run.
@@ -62,13 +64,9 @@ fn spanned<'m, 'a>(total: &Total, members: &'m mut [Member<'a>]) -> Vec<&'m mut 
 }
 
 fn settle_tokens(total: &Total, mut members: Vec<&mut Member>, rest: &mut Unrecorded) {
-    if let Some(main) = total.models.iter().max_by_key(|model| model.tokens.output) {
-        for member in members.iter_mut().filter(|member| member.model.is_empty()) {
-            member.entry.call.model = main.model.clone();
-            member.model = canonical(&main.model);
-        }
-    }
-    for (model, reported) in unrecorded::by_model(&total.models) {
+    let by_model = unrecorded::by_model(&total.models);
+    name_models(&by_model, &mut members);
+    for (model, reported) in by_model {
         let mut recorded = Tokens::default();
         let mut lacking = Vec::new();
         for member in members.iter_mut().filter(|member| member.model == model) {
@@ -90,6 +88,34 @@ fn settle_tokens(total: &Total, mut members: Vec<&mut Member>, rest: &mut Unreco
         }
         rest.report(model.clone(), reported);
         rest.explain(model, recorded);
+    }
+}
+
+/// Gives each call whose model is not known the one with the most unexplained output. A thread keeps
+/// its model while that has room. A call that names a model moves only where all its output fits.
+fn name_models(reported: &BTreeMap<Name, Tokens>, members: &mut [&mut Member]) {
+    let mut room: Vec<_> = reported.iter().map(|(model, tokens)| (model, tokens.output)).collect();
+    let mut unnamed = Vec::new();
+    for member in members {
+        let call = &member.entry.call;
+        match room.iter_mut().find(|(model, _)| **model == member.model) {
+            Some((_, left)) => *left = left.saturating_sub(call.tokens.output),
+            None if member.model.is_empty() || call.known == Known::OutputOnly => unnamed.push(member),
+            None => {}
+        }
+    }
+    let mut chosen = KeyMap::<usize>::default();
+    for member in unnamed {
+        let task = member.entry.thread.agent.as_ref().map(|(task, _)| *task).unwrap_or_default();
+        let output = member.entry.call.tokens.output;
+        let kept = chosen.get(&task).copied().filter(|&at| room[at].1 >= output);
+        let Some(at) = kept.or_else(|| (0..room.len()).max_by_key(|&at| room[at].1)) else { return };
+        let (model, left) = &mut room[at];
+        if member.model.is_empty() || *left >= output {
+            *left = left.saturating_sub(output);
+            (member.model, member.entry.call.model) = (model.clone(), model.clone());
+            chosen.insert(task, at);
+        }
     }
 }
 

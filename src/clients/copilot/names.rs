@@ -1,6 +1,11 @@
 //! The names by which Copilot's files refer to one another's turns.
 
-use crate::model::{Facts, Key, Time};
+use crate::model::{Call, Facts, Key, Time};
+
+/// How coarse the time in a call's name is: far less than a rewind takes.
+const CALL_TICK_MS: i64 = 512;
+/// How far apart a call's event and its row in the store may be stamped.
+const CALL_SKEW_MS: i64 = 50;
 
 /// The turn that holds a session's main thread.
 pub fn main_thread(session: &str) -> Key {
@@ -30,6 +35,23 @@ pub fn compaction(session: &str) -> Key {
 /// The store's latest row that answers a user's message.
 pub fn prompt_row(session: &str) -> Key {
     Key::of("copilot prompt row").and(session)
+}
+
+/// The turn that made a call on the main thread at about `time`. Output is the one count that every
+/// version's events have. A subagent's rows need no such name, as they carry the agent's id.
+pub fn call(session: &str, call: &Call, time: Time) -> Key {
+    let kind = if call.compaction { "copilot compaction call" } else { "copilot call" };
+    Key::of(kind).and(session).and_number(call.tokens.output.cast_signed()).and_number(time.0 / CALL_TICK_MS)
+}
+
+/// Gives a turn each name that the row of its call may ask for, from before the call began.
+pub fn offer_call(session: &str, made: &Call, since: Time, turn: Key, facts: &mut Facts) {
+    let [early, late] =
+        [-CALL_SKEW_MS, CALL_SKEW_MS].map(|skew| call(session, made, made.time.plus_ms(skew)));
+    facts.alias(early, since, turn);
+    if late != early {
+        facts.alias(late, since, turn);
+    }
 }
 
 /// The turn that started or resumed an Ultracode workflow.

@@ -12,7 +12,10 @@ use super::usage::{Compaction, Record, Rollup};
 use super::wire::{Agent, Context, Event, Hook, Info, ModelChange, Process, Reply};
 use crate::clients::Reader;
 use crate::jsonl::{BadLine, Text};
-use crate::model::{Call, Facts, Invocation, Known, Name, Origin, Outcome, Session, Time, Tokens, Turn};
+use crate::model::{Call, Facts, Invocation, Key, Known, Name, Origin, Outcome, Session, Time, Tokens, Turn};
+
+/// The first version whose store has a row for each call.
+const FIRST_WITH_ROWS: [u32; 3] = [1, 0, 69];
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Events {
@@ -20,8 +23,9 @@ pub struct Events {
     messages: Messages,
     tools: Tools,
     totals: Totals,
-    /// The selected model, for calls that do not name theirs (1.0.34).
+    /// The selected model, for calls that do not name theirs (1.0.34). Empty for `auto`.
     model: Name,
+    predates_rows: bool,
     /// The time of the last event that a call could belong to. A rewind cuts the file after it.
     last: Time,
     /// The last event was a fork's copy of its parent's.
@@ -140,7 +144,11 @@ impl Events {
     fn enter(&mut self, process: &Event<Process>) {
         self.reach(process.time());
         if let Some(model) = &process.data.selected_model {
-            self.model = model.name();
+            self.select(model);
+        }
+        if let Some(version) = &process.data.copilot_version {
+            let numbers = version.split(['.', '-']).map(|number| number.parse().unwrap_or(u32::MAX));
+            self.predates_rows = numbers.lt(FIRST_WITH_ROWS);
         }
         if let Some(context) = &process.data.context {
             self.move_to(context);
@@ -154,14 +162,23 @@ impl Events {
 
     fn change_model(&mut self, event: &Event<ModelChange>) {
         if let (Some(model), None) = (&event.data.new_model, &event.agent_id) {
-            self.model = model.name();
+            self.select(model);
         }
     }
 
-    /// A rewind takes turns out of the file. The store keeps their calls, which must not fall to the
-    /// last turn that was kept.
+    fn select(&mut self, model: &Text) {
+        self.model = if &**model == "auto" { Name::default() } else { model.name() };
+    }
+
     fn info(&mut self, event: &Event<Info>, facts: &mut Facts) {
-        if event.data.info_type.as_deref() == Some("rewind") {
+        let (kind, message) = (event.data.info_type.as_deref(), event.data.message.as_deref());
+        // A parent notes its forks too, and later forks copy those notes.
+        if kind == Some("fork") && !message.is_some_and(|text| text.starts_with("Forked this session")) {
+            self.threads.leave_copy(event.time());
+        }
+        // A rewind takes turns out of the file. The store keeps their calls, which must not fall to
+        // the last turn that was kept.
+        if kind == Some("rewind") {
             for name in [names::main_thread, names::compaction] {
                 facts.vacate(name(&self.threads.session), self.last.plus_ms(1));
             }
@@ -188,8 +205,10 @@ impl Events {
 
     fn reply(&mut self, event: &Event<Reply>, facts: &mut Facts) {
         let (reply, at) = (&event.data, event.moment());
+        let (agent, since) = (event.agent_or(&reply.parent_tool_call_id), self.last);
         self.reach(at.time);
-        let thread = self.threads.get(event.agent_or(&reply.parent_tool_call_id), at, facts);
+        self.threads.claim(facts);
+        let thread = self.threads.get(agent, at, facts);
         let is_last_chunk = reply.chunk_index.0 + 1 >= reply.chunk_count.0;
         thread.reply(at.time, is_last_chunk && reply.tool_requests.as_ref().is_none_or(Vec::is_empty), facts);
 
@@ -211,29 +230,46 @@ impl Events {
                 .as_ref()
                 .map(Text::name)
                 .or(thread.model.clone())
-                .unwrap_or(self.model.clone()),
+                .or(agent.is_none().then(|| self.model.clone()))
+                .unwrap_or_default(),
             tokens: Tokens { output, ..Tokens::default() },
             known: if output > 0 { Known::OutputOnly } else { Known::Nothing },
             ..Call::default()
         };
-        thread.call(call, facts);
+        let turn = thread.turn;
+        thread.call(call.clone(), facts);
+        self.await_row(agent, &call, since, turn, facts);
+    }
+
+    /// Lets the store's row of a call find the call's turn, even where its time points to another.
+    fn await_row(&self, agent: Option<&str>, call: &Call, since: Time, turn: Key, facts: &mut Facts) {
+        if agent.is_none() && !self.in_copy && !self.predates_rows {
+            names::offer_call(&self.threads.session, call, since, turn, facts);
+        }
     }
 
     fn record(&mut self, event: &Event<Record>, facts: &mut Facts) {
         let (usage, at) = (&event.data.usage, event.moment());
+        let (agent, since) = (event.agent_or(&usage.parent_tool_call_id), self.last);
+        // A subagent's record names an id of its own here.
+        let origin = usage.accounting.as_ref().and_then(|account| account.source_session_id.as_ref());
+        let origin = origin.filter(|id| agent.is_none() && !id.is_empty()).map(Text::name);
+        match &origin {
+            Some(id) if *id == self.threads.session => self.threads.leave_copy(since),
+            Some(_) if !self.threads.is_copy(at.time) => self.threads.enter_copy(),
+            _ => {}
+        }
         self.reach(at.time);
         self.totals.has_records = true;
-        let agent = event.agent_or(&usage.parent_tool_call_id);
         let thread = self.threads.get(agent, at, facts);
         let call = Call { key: at.key, time: at.time, ..usage.call(&self.model) };
         if self.in_copy {
             self.totals.inherit(&call);
-            // A subagent's record names an id of its own here.
-            let origin = usage.accounting.as_ref().and_then(|account| account.source_session_id.as_ref());
-            let session = origin.filter(|_| agent.is_none()).map(|id| Session::Origin(id.name()));
-            thread.tell(Turn { session, ..Turn::default() }, facts);
+            thread.tell(Turn { session: origin.map(Session::Origin), ..Turn::default() }, facts);
         }
-        thread.call(call, facts);
+        let turn = thread.turn;
+        thread.call(call.clone(), facts);
+        self.await_row(agent, &call, since, turn, facts);
     }
 
     /// A typed compaction is a run. Any other belongs to the turn in which it starts, though it may
@@ -261,6 +297,7 @@ impl Events {
         if self.threads.find(agent).is_none_or(|thread| thread.compacting.is_none()) {
             self.start_compaction(event, facts);
         }
+        let since = self.last;
         self.reach(at.time);
         self.totals.may_restart(at.time);
         let thread = self.threads.get(agent, at, facts);
@@ -275,7 +312,12 @@ impl Events {
             if self.in_copy {
                 self.totals.inherit(&call);
             }
-            if turn == thread.turn { thread.call(call, facts) } else { facts.call(turn, call) }
+            if turn == thread.turn {
+                thread.call(call.clone(), facts);
+            } else {
+                facts.call(turn, call.clone());
+            }
+            self.await_row(agent, &call, since, turn, facts);
         }
     }
 
@@ -295,6 +337,7 @@ impl Events {
 
     fn end(&mut self, event: &Event<Agent>, outcome: Outcome, facts: &mut Facts) {
         self.reach(event.time());
+        self.threads.claim(facts);
         let outcome = if event.data.cancelled == Some(true) { Outcome::Interrupted } else { outcome };
         if let Some(thread) = self.threads.find(event.agent_or(&event.data.tool_call_id)) {
             thread.report(event.time(), outcome, facts);

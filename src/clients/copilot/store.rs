@@ -1,12 +1,11 @@
 //! `session-store.db`, which has a row for every call from 1.0.69 on, rewound ones included.
 
 use std::fmt::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
-use rusqlite::{Connection, OpenFlags};
+use rusqlite::{Connection, ErrorCode, OpenFlags};
 use serde::{Deserialize, Serialize};
-use tempfile::TempDir;
 
 use super::names;
 use super::usage::Usage;
@@ -33,9 +32,9 @@ const SELECT: &str = "SELECT id, json_object(
     FROM assistant_usage_events AS event WHERE id >= ? ORDER BY id";
 
 pub fn rows(path: &Path, from: u64, each: &mut dyn FnMut(u64, &[u8]) -> bool) -> anyhow::Result<()> {
-    let store = Store::open(path)?;
-    let Some(select) = store.select()? else { return Ok(()) };
-    let mut statement = store.connection.prepare(&select)?;
+    let store = open(path)?;
+    let Some(select) = select(&store)? else { return Ok(()) };
+    let mut statement = store.prepare(&select)?;
     let mut rows = statement.query([from.cast_signed()])?;
     while let Some(row) = rows.next()? {
         if !each(row.get::<_, i64>(0)?.cast_unsigned(), row.get_ref(1)?.as_bytes()?) {
@@ -45,56 +44,41 @@ pub fn rows(path: &Path, from: u64, each: &mut dyn FnMut(u64, &[u8]) -> bool) ->
     Ok(())
 }
 
-struct Store {
-    connection: Connection,
-    _copy: Option<TempDir>,
-}
-
-impl Store {
-    /// Even a read-only connection would create the `-wal` and `-shm` files that are missing, and
-    /// leave them behind. The client has both while it has the store open.
-    fn open(path: &Path) -> anyhow::Result<Self> {
-        let (mut copy, log) = (None, beside(path, "-wal"));
-        let uri = if !log.exists() {
-            uri(path) + "?immutable=1"
-        } else if beside(path, "-shm").exists() {
-            uri(path)
-        } else {
-            let private = copy.insert(TempDir::new()?).path().join(super::STORE);
-            std::fs::copy(path, &private)?;
-            std::fs::copy(log, beside(&private, "-wal"))?;
-            uri(&private)
-        };
-        let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
-        let connection = Connection::open_with_flags(uri, flags)?;
-        connection.busy_timeout(LOCK_WAIT)?;
-        Ok(Self { connection, _copy: copy })
-    }
-
-    /// [`SELECT`] for this store's columns; `None` if it keeps no usage (1.0.63).
-    fn select(&self) -> rusqlite::Result<Option<String>> {
-        let mut statement = self.connection.prepare("SELECT name FROM pragma_table_info(?)")?;
-        let mut columns = |table: &str| -> rusqlite::Result<Vec<String>> {
-            statement.query_map([table], |row| row.get(0))?.collect()
-        };
-        let (of_events, of_sessions) = (columns("assistant_usage_events")?, columns("sessions")?);
-        let mut select = String::new();
-        for (at, part) in SELECT.split(['{', '}']).enumerate() {
-            let is_in = |columns: &[String]| columns.iter().any(|column| column == part);
-            select += match part {
-                _ if at % 2 == 0 || is_in(&of_events) => part,
-                "cwd" if is_in(&of_sessions) => "(SELECT cwd FROM sessions WHERE id = event.session_id)",
-                _ => "NULL",
-            };
+/// Even a read-only connection creates the `-wal` and `-shm` files that are missing, and leaves them
+/// behind. So a store with no log is read as immutable, as is one whose folder forbids a `-shm`.
+fn open(path: &Path) -> rusqlite::Result<Connection> {
+    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
+    let mut log = path.as_os_str().to_owned();
+    log.push("-wal");
+    if Path::new(&log).exists() {
+        let store = Connection::open_with_flags(uri(path), flags)?;
+        store.busy_timeout(LOCK_WAIT)?;
+        let failure =
+            store.execute_batch("PRAGMA schema_version").err().and_then(|error| error.sqlite_error_code());
+        if !matches!(failure, Some(ErrorCode::CannotOpen | ErrorCode::ReadOnly)) {
+            return Ok(store);
         }
-        Ok((!of_events.is_empty()).then_some(select))
     }
+    Connection::open_with_flags(uri(path) + "?immutable=1", flags)
 }
 
-fn beside(path: &Path, suffix: &str) -> PathBuf {
-    let mut name = path.as_os_str().to_owned();
-    name.push(suffix);
-    name.into()
+/// [`SELECT`] for this store's columns; `None` if it keeps no usage (1.0.63).
+fn select(store: &Connection) -> rusqlite::Result<Option<String>> {
+    let mut statement = store.prepare("SELECT name FROM pragma_table_info(?)")?;
+    let mut columns = |table: &str| -> rusqlite::Result<Vec<String>> {
+        statement.query_map([table], |row| row.get(0))?.collect()
+    };
+    let (of_events, of_sessions) = (columns("assistant_usage_events")?, columns("sessions")?);
+    let mut select = String::new();
+    for (at, part) in SELECT.split(['{', '}']).enumerate() {
+        let is_in = |columns: &[String]| columns.iter().any(|column| column == part);
+        select += match part {
+            _ if at % 2 == 0 || is_in(&of_events) => part,
+            "cwd" if is_in(&of_sessions) => "(SELECT cwd FROM sessions WHERE id = event.session_id)",
+            _ => "NULL",
+        };
+    }
+    Ok((!of_events.is_empty()).then_some(select))
 }
 
 fn uri(path: &Path) -> String {
@@ -117,7 +101,7 @@ struct Row<'a> {
     usage: Usage<'a>,
 }
 
-/// Reads the store's rows, each as a turn that finds its run by its time.
+/// Reads the store's rows, each as a turn that finds its run by its call's event, or else by its time.
 #[derive(Serialize, Deserialize)]
 pub struct Rows;
 
@@ -140,7 +124,9 @@ impl Reader for Rows {
 
         let compaction = row.initiator.as_deref() == Some("compaction");
         let is_subagent = agents.iter().any(Option::is_some);
-        let mut causes = Vec::from_iter(compaction.then(|| names::compaction(&session)));
+        let call = Call { key, time, compaction, ..call };
+        let mut causes = Vec::from_iter((!is_subagent).then(|| names::call(&session, &call, time)));
+        causes.extend(compaction.then(|| names::compaction(&session)));
         causes.extend(agents.into_iter().flatten().map(|id| names::agent(&session, id)));
         causes.push(names::main_thread(&session));
         // Where the transcript has no message for it, the first row of a prompt opens a run.
@@ -160,7 +146,7 @@ impl Reader for Rows {
             agent: is_subagent.then(|| Name::new_static("subagent")),
             outcome: is_closing.then_some((start, Outcome::Completed)),
             folder: row.folder.as_deref().map(Name::new),
-            calls: vec![Call { key, time, compaction, ..call }],
+            calls: vec![call],
             ..Turn::default()
         };
         facts.turn(key, turn);

@@ -9,6 +9,8 @@ use crate::model::{Call, Facts, Invocation, Key, Name, Origin, Outcome, Session,
 
 /// Far more than run at once. One that is heard from after so many others is found by its name.
 const MAX_AGENTS: usize = 128;
+/// The birth of a fork whose copied history has not ended yet.
+const UNBORN: Time = Time(i64::MAX);
 
 /// A thread's current turn.
 #[derive(Default, Serialize, Deserialize)]
@@ -85,6 +87,8 @@ pub struct Threads {
     pub session: Name,
     /// When the session began. A fork's file holds copies of older events.
     pub born: Option<Time>,
+    /// The file's first turn, until something shows whether it is a copy.
+    unclaimed: Option<Key>,
     /// The session is an Ultracode worker.
     pub is_child: bool,
     pub folder: Option<Name>,
@@ -103,10 +107,33 @@ impl Threads {
         self.born.is_some_and(|born| time < born)
     }
 
+    /// Takes all that follows for a copy, in a fork that has kept its parent's starting time.
+    pub fn enter_copy(&mut self) {
+        (self.born, self.unclaimed) = (Some(UNBORN), None);
+    }
+
+    /// Ends what `enter_copy` began.
+    pub fn leave_copy(&mut self, time: Time) {
+        if self.born == Some(UNBORN) {
+            self.born = Some(time);
+        }
+    }
+
+    /// The first turn got this far without a record that names another session, so it is this one's.
+    pub fn claim(&mut self, facts: &mut Facts) {
+        if let Some(turn) = self.unclaimed.take() {
+            facts
+                .turn(turn, Turn { session: Some(Session::Origin(self.session.clone())), ..Turn::default() });
+        }
+    }
+
     /// Reports a new turn, which no thread holds yet.
-    pub fn begin(&self, at: Moment, turn: Turn, facts: &mut Facts) -> Thread {
+    pub fn begin(&mut self, at: Moment, turn: Turn, facts: &mut Facts) -> Thread {
+        self.claim(facts);
         let copied = self.is_copy(at.time);
-        let session = if copied { Session::FoundIn } else { Session::Origin }(self.session.clone());
+        self.unclaimed = (!copied && self.main.is_none()).then_some(at.key);
+        let is_own = !copied && self.unclaimed.is_none();
+        let session = if is_own { Session::Origin } else { Session::FoundIn }(self.session.clone());
         let turn = Turn {
             session: Some(session),
             start: Some(at.time),
@@ -174,6 +201,7 @@ impl Threads {
 
     /// Ends what was still running when the process ended. A copied turn goes on in the parent.
     pub fn stop_all(&mut self, time: Time, outcome: Outcome, facts: &mut Facts) {
+        self.claim(facts);
         let is_copy = self.is_copy(time);
         for thread in self.main.iter_mut().chain(self.agents.iter_mut().map(|(_, thread)| thread)) {
             thread.running &= thread.copied == is_copy;

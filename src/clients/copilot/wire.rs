@@ -10,7 +10,9 @@ use crate::model::{Key, Time};
 #[serde(rename_all = "camelCase")]
 pub struct Event<'a, D> {
     #[serde(borrow)]
-    id: Text<'a>,
+    r#type: Text<'a>,
+    #[serde(borrow)]
+    id: Option<Text<'a>>,
     timestamp: Stamp,
     #[serde(borrow)]
     pub agent_id: Option<Text<'a>>,
@@ -37,7 +39,11 @@ impl<D> Event<'_, D> {
 
     pub fn moment(&self) -> Moment {
         let time = self.time();
-        Moment { key: Key::of("copilot event").and(&self.id).and_number(time.0), time }
+        let key = match &self.id {
+            Some(id) => Key::of("copilot event").and(id),
+            None => Key::of(&self.r#type).and(self.agent_id.as_deref().unwrap_or_default()),
+        };
+        Moment { key: key.and_number(time.0), time }
     }
 
     /// The subagent that wrote it. Before `agentId` existed, `data` named the tool call that started it.
@@ -51,6 +57,7 @@ impl<D> Event<'_, D> {
 #[serde(rename_all = "camelCase", bound = "'de: 'a")]
 pub struct Process<'a> {
     pub session_id: Option<Text<'a>>,
+    pub copilot_version: Option<Text<'a>>,
     pub selected_model: Option<Text<'a>>,
     pub context: Option<Context<'a>>,
 }
@@ -72,6 +79,7 @@ pub struct ModelChange<'a> {
 #[serde(rename_all = "camelCase", bound = "'de: 'a")]
 pub struct Info<'a> {
     pub info_type: Option<Text<'a>>,
+    pub message: Option<Text<'a>>,
 }
 
 #[derive(Default, Deserialize)]

@@ -119,3 +119,13 @@ fn either_signal_of_a_skill_is_one_use_and_a_failed_load_is_none() {
     session.prompt("c").record(1, 1).tool("skill", json!({"skill": "gone"}), json!({"success": false}));
     assert_eq!(session.rows("skills"), json!([[["tidy"]], [["kit:lint"]], [[]]]));
 }
+
+#[test]
+fn events_without_ids_are_counted() {
+    let mut session = Session::new("s");
+    session.command("build").record(100, 10).record(100, 10).done().prompt("b").record(1, 1);
+    for line in &mut session.lines {
+        line.as_object_mut().unwrap().remove("id");
+    }
+    assert_eq!(session.rows("command calls input"), json!([["kit:build", 2, 200], [null, 1, 1]]));
+}

@@ -91,17 +91,37 @@ fn a_store_alone_gives_runs_and_a_rebuilt_one_adds_nothing() {
 }
 
 #[test]
-fn reading_leaves_no_file_beside_a_closed_or_copied_store() {
+fn a_closed_store_gains_no_file_and_a_log_is_read_in_place() {
     let (closed, copied) = (Machine::new(), Machine::new());
     let open = store(&closed);
     add(&open, &Session::new("s"), "user", 100, 10);
-    let files = [STORE.to_owned(), format!("{STORE}-wal")];
-    for file in &files {
+    let files = [STORE.to_owned(), format!("{STORE}-shm"), format!("{STORE}-wal")];
+    for file in [&files[0], &files[2]] {
         copied.write(file, fs::read(closed.home().join(file)).unwrap());
     }
     drop(open);
     for (machine, files) in [(closed, &files[..1]), (copied, &files[..])] {
         assert_eq!(rows(&machine, "input"), json!([[100]]));
         assert_eq!(files_in(&machine.home()), files.iter().map(PathBuf::from).collect::<Vec<_>>());
+    }
+}
+
+#[test]
+fn a_row_finds_its_call_where_its_time_points_to_another_run() {
+    for has_records in [true, false] {
+        let (machine, mut session) = (Machine::new(), Session::new("s"));
+        let store = store(&machine);
+        session.prompt("a");
+        if has_records {
+            session.record(100, 10)
+        } else {
+            session.reply(10)
+        };
+        add(&store, &session, "user", 100, 10);
+        // A call with the same counts, which the rewind undoes.
+        session.clock += 1;
+        add(&store, &session, "user", 100, 10);
+        session.event("session.info", json!({"infoType": "rewind"})).write(&machine);
+        assert_eq!(rows(&machine, "calls input"), json!([[1, 100], [1, 100]]));
     }
 }

@@ -66,3 +66,37 @@ fn a_reply_with_a_record_or_in_chunks_is_one_call() {
     }
     assert_eq!(session.rows("calls output"), json!([[1, 10], [1, 20]]));
 }
+
+#[test]
+fn a_fork_that_keeps_its_parents_starting_time_is_known_by_its_records() {
+    let record = |session: &mut Session, input| {
+        let source = json!({"sourceSessionId": session.id});
+        session.prompt("hi").record(input, 10).lines.last_mut().unwrap()["data"]["usage"]["accounting"] =
+            source;
+    };
+    for id in ["a-fork", "z-fork"] {
+        let (machine, mut parent) = (Machine::new(), Session::new("parent"));
+        record(&mut parent, 100);
+        let mut fork = parent.done().shutdown(1, 100, 10).fork(id);
+        fork.lines[0]["timestamp"] = parent.lines[0]["timestamp"].clone();
+        record(&mut fork, 200);
+        fork.done().shutdown(2, 307, 20).write(&machine);
+        parent.write(&machine);
+        assert_eq!(rows(&machine, "session input"), json!([["parent", 100], [id, 200], [id, 7]]));
+    }
+}
+
+#[test]
+fn replies_without_a_model_take_the_shutdowns() {
+    let used = |input: u64, output: u64| json!({"usage": {"inputTokens": input, "outputTokens": output}});
+    for selected in ["auto", "gpt-5-mini", "gpt-4.1"] {
+        let mut session = Session::new("s");
+        session.event("session.model_change", json!({"newModel": selected})).prompt("a");
+        session.event("assistant.message", json!({"outputTokens": 40}));
+        session.event("assistant.message", json!({"outputTokens": 30, "parentToolCallId": "t"}));
+        session.event("assistant.message", json!({"outputTokens": 10}));
+        let metrics = json!({"gpt-5-mini": used(1000, 50), "claude-haiku-4.5": used(500, 30)});
+        session.event("session.shutdown", json!({"modelMetrics": metrics}));
+        assert_eq!(session.rows("calls input output basis"), json!([[3, 1500, 80, "exact"]]), "{selected}");
+    }
+}
