@@ -18,6 +18,7 @@ mod render;
 mod report;
 mod setup;
 mod team;
+mod text;
 
 pub use cli::main as run_cli;
 pub use hook::main as run_hook;

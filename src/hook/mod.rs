@@ -22,6 +22,7 @@ use crate::clients::hooks::{Hooking, Live, Payload};
 use crate::clients::{self, Client};
 use crate::config::{Config, Env, Paths};
 use crate::ledger::{Ledger, NeedsMigration};
+use crate::text::BYTE_ORDER_MARK;
 use args::{Args, Event};
 use log::Log;
 use session::Session;
@@ -56,10 +57,8 @@ pub fn main() {
 fn run(began: Instant, args: &Args, env: &Env, paths: &Paths, log: &Log) -> Result<()> {
     let named = clients::named(&args.client).context("there is no such client")?;
     let mut input = io::stdin().lock();
-    // PowerShell puts one before what it pipes.
-    let byte_order_mark = "\u{feff}".as_bytes();
-    if input.fill_buf()?.starts_with(byte_order_mark) {
-        input.consume(byte_order_mark.len());
+    if input.fill_buf()?.starts_with(BYTE_ORDER_MARK.as_bytes()) {
+        input.consume(BYTE_ORDER_MARK.len());
     }
     let named_live = match named.hooking() {
         Hooking::None => bail!("this client has no hooks"),

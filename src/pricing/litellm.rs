@@ -8,6 +8,7 @@ use serde_json::{Map, Value};
 use super::names::{canonical, snapshot};
 use super::{ByKind, Factor, Patch, table};
 use crate::model::{Money, Name};
+use crate::text::BYTE_ORDER_MARK;
 
 /// Providers that sell their own models. The others resell them, often at other prices.
 const MAKERS: [&str; 9] =
@@ -30,7 +31,7 @@ struct Offer<'a> {
 
 impl PriceList {
     pub fn from_litellm(text: &str) -> anyhow::Result<Self> {
-        let entries: Map<String, Value> = serde_json::from_str(text.trim_start_matches('\u{feff}'))
+        let entries: Map<String, Value> = serde_json::from_str(text.trim_start_matches(BYTE_ORDER_MARK))
             .context("expected LiteLLM's JSON, an object with an entry for each model")?;
         let (mut offers, mut rejected) = (Vec::new(), Vec::new());
         for (key, entry) in &entries {

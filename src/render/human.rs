@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use crate::model::{Money, RunId, Trigger, is_active};
+pub use crate::text::{counted, grouped};
 
 const BAR_WIDTH: usize = 8;
 const LONGEST_LIST: usize = 6;
@@ -20,14 +21,6 @@ pub fn money(amount: Money) -> String {
 /// `$0.0042`, where whole cents are too coarse.
 pub fn fine_money(amount: Money) -> String {
     format!("${:.4}", amount.dollars())
-}
-
-/// `12,345`.
-pub fn grouped(number: u64) -> String {
-    match number / 1000 {
-        0 => number.to_string(),
-        thousands => format!("{},{:03}", grouped(thousands), number % 1000),
-    }
 }
 
 /// `950`, `9.5k`, `182k`, `1.2M`.
@@ -51,11 +44,6 @@ pub fn duration(ms: i64) -> String {
         60..3600 => format!("{}m{:02}s", seconds / 60, seconds % 60),
         _ => format!("{}h{:02}m", seconds / 3600, seconds / 60 % 60),
     }
-}
-
-/// `1 run`, `1,200 runs`.
-pub fn counted(number: u64, noun: &str) -> String {
-    format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
 }
 
 /// `2nd`, `11th`.

@@ -14,7 +14,7 @@ use crate::clients::hooks::{Hooking, Live, Placement};
 use crate::config::{Config, Env, Paths};
 use crate::ledger::{Ledger, Order, RunState};
 use crate::model::{Name, Outcome, Time};
-use crate::render::human::{counted, grouped};
+use crate::text::{counted, grouped};
 
 const PLUGIN: &str = "cmdmeter";
 

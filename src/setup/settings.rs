@@ -15,9 +15,9 @@ use super::hook_list::HookList;
 use crate::clients::hooks::{HookFile, Obstacle, Placement, Settings};
 use crate::config::Env;
 use crate::files::replace_file;
+use crate::text::BYTE_ORDER_MARK;
 
 const BLANK: &str = "{}\n";
-const BYTE_ORDER_MARK: char = '\u{feff}';
 
 pub struct SettingsFile {
     client: &'static dyn Settings,

@@ -7,8 +7,7 @@ use std::path::Path;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::model::Name;
-
-const BYTE_ORDER_MARK: &str = "\u{feff}";
+use crate::text::BYTE_ORDER_MARK;
 
 /// The same for every checkout of one text, on any platform. Revisions are stored, so this function
 /// may never change. The letter in front keeps a spreadsheet from taking one for a number.

@@ -17,6 +17,7 @@ pub use self::manifest::{Manifest, Marketplace, MarketplaceSource, PluginId};
 pub use self::places::{locate, project_folders, subfolders};
 use crate::config::Env;
 use crate::model::{Invocation, Name};
+use crate::text::BYTE_ORDER_MARK;
 
 /// One installed command or skill.
 #[derive(Clone, Debug, PartialEq)]
@@ -118,7 +119,7 @@ impl Inventory {
             return None;
         }
         let text = fs::read_to_string(file).map_err(|error| self.warn(file, error)).ok()?;
-        parse(text.trim_start_matches('\u{feff}')).map_err(|error| self.warn(file, error)).ok()
+        parse(text.trim_start_matches(BYTE_ORDER_MARK)).map_err(|error| self.warn(file, error)).ok()
     }
 
     /// A JSON file, which may have lines of `//` comments, as Copilot's do.
