@@ -1,13 +1,28 @@
 //! Replacing a file in one step.
 
 use std::fs;
-use std::io::{BufWriter, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use tempfile::{Builder, NamedTempFile};
 
 /// Writes a file that others may read, so that they see all of the old one or all of the new.
 pub fn replace_file<T>(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
+    // Created like any file, so the umask decides who may read it.
+    replace(path, |builder, folder| builder.make_in(folder, |path| fs::File::create_new(path)), write)
+}
+
+/// Like [`replace_file`], but a new file is for its owner alone.
+pub fn replace_private_file(path: &Path, content: &[u8]) -> Result<()> {
+    replace(path, |builder, folder| builder.tempfile_in(folder), |out| Ok(out.write_all(content)?))
+}
+
+fn replace<T>(
+    path: &Path,
+    create: impl FnOnce(&Builder, &Path) -> io::Result<NamedTempFile>,
+    write: impl FnOnce(&mut dyn Write) -> Result<T>,
+) -> Result<T> {
     let replace = || {
         let old = fs::metadata(path).ok();
         if old.as_ref().is_some_and(|old| !old.is_file()) {
@@ -17,10 +32,7 @@ pub fn replace_file<T>(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result
         }
         let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
         let folder = path.parent().context("it has no folder")?;
-        // Created like any file, so the umask decides who may read it.
-        let mut file = tempfile::Builder::new()
-            .prefix(".cmdmeter-")
-            .make_in(folder, |path| fs::File::create_new(path))?;
+        let mut file = create(Builder::new().prefix(".cmdmeter-"), folder)?;
         if let Some(old) = old {
             // Network drives often have no modes to set.
             let _ = file.as_file().set_permissions(old.permissions());

@@ -26,9 +26,7 @@ pub fn is_selected(filter: &Filter, invocation: &Invocation, shown_as: &Name) ->
 }
 
 fn sum<'a>(slices: impl Iterator<Item = &'a Slice>) -> Usage {
-    let mut sum = Usage::default();
-    slices.for_each(|slice| sum += &slice.usage);
-    sum
+    slices.map(|slice| &slice.usage).sum()
 }
 
 impl<'a> Use<'a> {

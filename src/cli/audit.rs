@@ -61,7 +61,7 @@ pub fn run(app: &App, mut args: Args, out: &mut dyn Write) -> Result<Exit> {
 fn write_rows(query: &Query, scope: &Scope, format: Format, out: &mut dyn Write) -> Result<Audit> {
     let audit = Audit::of(query, scope)?;
     if format.is_for_programs() {
-        let mut records = Records::new(out, format, record(&Row::default()).iter().map(|field| field.0))?;
+        let mut records = Records::like(out, format, &record(&Row::default()))?;
         audit.rows.iter().try_for_each(|row| records.write(record(row)))?;
         records.finish()?;
         if audit.has_imports {

@@ -78,11 +78,9 @@ fn import(app: &App, file: &Path, out: &mut dyn Write) -> Result<()> {
         warn(format_args!("left out {}, such as {first}", counted(list.rejected.len() as u64, "model")));
     }
     let path = app.paths.imported_prices();
-    let save = || {
-        create_private_folder(&app.paths.data)?;
-        Imports::load(&path)?.save_with(&list, &path)
-    };
-    save().with_context(|| format!("cannot write {}", path.display()))?;
+    let folder = &app.paths.data;
+    create_private_folder(folder).with_context(|| format!("cannot create {}", folder.display()))?;
+    Imports::load(&path)?.save_with(&list, &path)?;
     // Opening the ledger under the new prices reprices it, for those who read it by SQL.
     App::load()?.ledger()?;
 

@@ -42,8 +42,7 @@ pub fn run(app: &App, args: Args, out: &mut dyn Write) -> Result<Exit> {
         })
     };
     if format.is_for_programs() {
-        let mut records =
-            Records::new(out, format, runs::record(&Run::default(), None).iter().map(|field| field.0))?;
+        let mut records = Records::like(out, format, &runs::record(&Run::default(), None))?;
         each_listed(&mut |run, overrun| records.write(runs::record(&run, overrun)))?;
         records.finish()?;
     } else {

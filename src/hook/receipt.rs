@@ -8,8 +8,9 @@ use super::ending::Ending;
 use super::{Event, Hook};
 use crate::attribute;
 use crate::config::ReceiptMode;
-use crate::model::{Basis, Invocation, Money, Name, Run, Time, Usage};
+use crate::model::{Basis, Invocation, Money, Name, Run, Slice, Time, Usage};
 use crate::render::human;
+use crate::report::Samples;
 
 /// What a receipt is for.
 pub enum Subject<'a> {
@@ -88,13 +89,8 @@ pub fn line(hook: &Hook, Ending { run, is_whole, .. }: &Ending) -> Result<Option
 }
 
 fn share(run: &Run, skills: &[&Name]) -> Usage {
-    let mut sum = Usage::default();
-    for slice in
-        run.slices.iter().filter(|slice| slice.skill.as_ref().is_some_and(|name| skills.contains(&name)))
-    {
-        sum += &slice.usage;
-    }
-    sum
+    let is_theirs = |slice: &&Slice| slice.skill.as_ref().is_some_and(|name| skills.contains(&name));
+    run.slices.iter().filter(is_theirs).map(|slice| &slice.usage).sum()
 }
 
 fn cost(usage: &Usage) -> String {
@@ -106,13 +102,11 @@ fn cost(usage: &Usage) -> String {
     }
 }
 
-/// By nearest rank, as in a report. A first run has nothing to be compared with.
-fn median(mut costs: Vec<Money>) -> Option<String> {
-    let count = costs.len();
-    (count > 1).then(|| {
-        let middle = *costs.select_nth_unstable((count - 1) / 2).1;
-        format!("median {} over {}", human::money(middle), human::counted(count as u64, "run"))
-    })
+/// A first run has nothing to be compared with.
+fn median(costs: Vec<Money>) -> Option<String> {
+    let count = costs.len() as u64;
+    let middle = Samples::from(costs).percentile(50).filter(|_| count > 1)?;
+    Some(format!("median {} over {}", human::money(middle), human::counted(count, "run")))
 }
 
 fn has_busy_agents(hook: &Hook, run: &Run) -> Result<bool> {

@@ -4,13 +4,14 @@
 //! model is asked for: a header with a checksum, then `\n`, the name, a tab and a JSON patch for each.
 
 use std::fs;
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 use std::path::Path;
 
 use anyhow::{Context, ensure};
 use serde_json::Value;
 
 use super::{Patch, PriceList, canonical};
+use crate::files::replace_private_file;
 use crate::model::Key;
 
 #[derive(Default)]
@@ -49,11 +50,7 @@ impl Imports {
                 entries += &format!("\n{model}\t{}", without_nulls(serde_json::to_value(patch)?));
             }
         }
-        let mut file = tempfile::NamedTempFile::new_in(path.parent().context("the path has no folder")?)?;
-        file.write_all((header(&entries) + &entries).as_bytes())?;
-        file.as_file().sync_all()?;
-        file.persist(path)?;
-        Ok(())
+        replace_private_file(path, (header(&entries) + &entries).as_bytes())
     }
 
     /// Differs whenever the entries do.

@@ -25,7 +25,7 @@ pub struct PriceSheet<'a> {
 impl PriceSheet<'_> {
     pub fn write(&self, out: &mut dyn Write, format: Format) -> Result<()> {
         if format.is_for_programs() {
-            let mut records = Records::new(out, format, record("", None, 0).iter().map(|field| field.0))?;
+            let mut records = Records::like(out, format, &record("", None, 0))?;
             self.periods().try_for_each(|(model, period)| records.write(record(model, Some(period), 0)))?;
             for (model, usage) in &self.unpriced {
                 records.write(record(model, None, usage.unpriced_calls))?;

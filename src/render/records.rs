@@ -34,14 +34,18 @@ impl<W: Write> Records<W> {
         Ok(Self { sink })
     }
 
-    /// Writes all the records; `sample` gives the names of their fields.
+    /// For records with the same fields as `sample`.
+    pub fn like(out: W, format: Format, sample: &Record) -> Result<Self> {
+        Self::new(out, format, sample.iter().map(|field| field.0))
+    }
+
     pub fn write_all(
         out: W,
         format: Format,
         sample: &Record,
         rows: impl IntoIterator<Item = Record>,
     ) -> Result<()> {
-        let mut records = Self::new(out, format, sample.iter().map(|field| field.0))?;
+        let mut records = Self::like(out, format, sample)?;
         rows.into_iter().try_for_each(|row| records.write(row))?;
         records.finish()
     }

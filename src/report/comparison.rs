@@ -85,9 +85,7 @@ impl<'a> Comparison<'a> {
 
 impl Side {
     pub fn usage(&self) -> Usage {
-        let mut sum = Usage::default();
-        self.sums.values().for_each(|usage| sum += usage);
-        sum
+        self.sums.values().sum()
     }
 
     /// Each model's share of the calls.

@@ -193,10 +193,7 @@ fn sorted(rows: Vec<Row>, keys: &[By], depth: usize) -> Vec<Row> {
     }
     let mut groups: Vec<_> = groups.into_iter().collect();
     groups.sort_by_cached_key(|(label, rows)| {
-        let mut sum = Usage::default();
-        for row in rows.iter().filter(|_| !key.is_period()) {
-            sum += &row.tally.usage;
-        }
+        let sum: Usage = rows.iter().filter(|_| !key.is_period()).map(|row| &row.tally.usage).sum();
         (Reverse((sum.cost, sum.tokens.total())), label.clone())
     });
     groups.into_iter().flat_map(|(_, rows)| sorted(rows, keys, depth + 1)).collect()

@@ -110,8 +110,7 @@ pub struct Sides {
 
 impl Sides {
     pub fn add(&mut self, used: Use, side: Option<&Name>) {
-        let mut usage = Usage::default();
-        used.slices().for_each(|slice| usage += &slice.usage);
+        let usage: Usage = used.slices().map(|slice| &slice.usage).sum();
         match side {
             None => self.unplaced += 1,
             Some(_) if usage.calls == 0 || usage.cost.is_none() => self.unpriced += 1,

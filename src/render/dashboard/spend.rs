@@ -38,12 +38,6 @@ fn is_used(usage: &Usage) -> bool {
     *usage != Usage::default()
 }
 
-fn sum(bar: &[Usage]) -> Usage {
-    let mut sum = Usage::default();
-    bar.iter().for_each(|usage| sum += usage);
-    sum
-}
-
 fn chart(timeline: &Timeline, colours: &[String], marks: &mut Marks) -> Value {
     let (unit, short_date, long_date) = match timeline.unit {
         By::Day => ("day", "%b %-d", "%a, %b %-d, %Y"),
@@ -51,13 +45,15 @@ fn chart(timeline: &Timeline, colours: &[String], marks: &mut Marks) -> Value {
         _ => ("month", "%b %Y", "%B %Y"),
     };
     let count = timeline.bars.len();
-    let axis = Axis::up_to(timeline.bars.values().filter_map(|bar| sum(bar).cost).max().unwrap_or_default());
+    let axis = Axis::up_to(
+        timeline.bars.values().filter_map(|bar| bar.iter().sum::<Usage>().cost).max().unwrap_or_default(),
+    );
     let slot_width = 1.0 / count as f64;
     let bar_width = (slot_width * BAR_FILL).min(WIDEST_BAR);
     let middle = |at: usize| (at as f64 + 0.5) * slot_width;
     let bar = |(at, (start, bar)): (usize, (&NaiveDate, &Vec<Usage>))| {
         context! {
-            tip => format!("{}\t{}", start.format(long_date), words::spent(&sum(bar), marks)),
+            tip => format!("{}\t{}", start.format(long_date), words::spent(&bar.iter().sum(), marks)),
             slot => at as f64 * slot_width,
             x => middle(at) - bar_width / 2.0,
             parts => stack(bar, colours, &axis, marks),

@@ -65,8 +65,7 @@ pub fn money(amount: Option<Money>) -> String {
 
 /// Rows that are not listed one by one, under a name such as `12 more users`.
 pub fn rest(rows: &[Row], noun: &str, marks: &mut Marks) -> Option<Value> {
-    let mut sum = Usage::default();
-    rows.iter().for_each(|row| sum += &row.tally.usage);
+    let sum: Usage = rows.iter().map(|row| &row.tally.usage).sum();
     let name = human::counted(rows.len() as u64, &format!("more {noun}"));
     (!rows.is_empty()).then(|| context! { name, cost => marks.cost(&sum) })
 }
