@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 
-use crate::planted::{SMALL_MODEL, Transcript, machine, pick, prices, words};
-use crate::support::Machine;
+use crate::planted::{SMALL_MODEL, Transcript, machine, prices, words};
+use crate::support::{Machine, pick};
 
 /// Forty skewed sizes, with a median of 1,000.
 fn sizes() -> impl Iterator<Item = u64> {

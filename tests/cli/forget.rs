@@ -2,8 +2,8 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::planted::{Transcript, machine, pick};
-use crate::support::{CLI, Done, Machine, files_in};
+use crate::planted::{Transcript, machine};
+use crate::support::{CLI, Done, Machine, files_in, pick};
 
 const FORGET: [&str; 4] = ["forget", "--command", "kit:zebra", "--yes"];
 

@@ -1,53 +1,39 @@
 //! Runs the real binaries on real files and a real SQLite, always in a scratch home.
 
+// What the tests share.
+mod planted;
+mod sample;
 mod support;
+mod team;
 
 mod audit;
-
+mod bad_input;
 mod claude;
-
 mod codex;
-
-mod copilot;
-
-mod openagent;
-mod tars;
-
-mod prices;
-
-mod config;
-
 mod compare;
+mod config;
+mod copilot;
+mod corpus;
+mod dashboard;
+mod demo;
+mod doctor;
+mod export;
+mod fast_path;
 mod forget;
-mod planted;
+mod hook;
+mod import;
+mod ingest;
+mod install;
+mod laws;
+mod ledger;
+mod openagent;
+mod prices;
+mod privacy;
+mod push;
 mod report;
 mod show;
 mod tables;
+mod tars;
 mod views;
 
-mod bad_input;
-mod dashboard;
-mod demo;
-
-mod corpus;
-
-mod ingest;
-
-mod laws;
-
-mod ledger;
-
-mod sample;
-
-mod export;
-mod fast_path;
-mod import;
-mod push;
-mod team;
-
 use claude::transcript;
-
-mod doctor;
-mod hook;
-mod install;
-mod privacy;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 pub use crate::claude::transcript::Transcript;
 use crate::claude::transcript::{self, MODEL};
@@ -18,12 +18,6 @@ pub fn machine(files: &[&Transcript]) -> Machine {
     let machine = transcript::machine(files);
     machine.configure(prices());
     machine
-}
-
-/// The named fields of each row.
-pub fn pick(rows: &Value, fields: &[&str]) -> Value {
-    let row = |row: &Value| fields.iter().map(|&field| row[field].clone()).collect::<Value>();
-    rows.as_array().unwrap().iter().map(row).collect()
 }
 
 /// Text with its line breaks and padding undone.

@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 
-use crate::planted::{SMALL_MODEL, Transcript, machine, pick, prices, words};
-use crate::support::{Machine, sum};
+use crate::planted::{SMALL_MODEL, Transcript, machine, prices, words};
+use crate::support::{Machine, pick, sum};
 
 const HOUR: i64 = 3600;
 const KEYS: &str =

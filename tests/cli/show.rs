@@ -1,7 +1,7 @@
 use serde_json::json;
 
-use crate::planted::{SMALL_MODEL, Transcript, machine, pick, prices, words};
-use crate::support::Machine;
+use crate::planted::{SMALL_MODEL, Transcript, machine, prices, words};
+use crate::support::{Machine, pick};
 
 /// Two small builds, one with a subagent on each side of a skill, a follow-up, and a run with no call.
 fn builds() -> Machine {

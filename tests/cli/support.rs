@@ -31,9 +31,20 @@ pub fn sum(rows: &[Value], field: &str) -> u64 {
     rows.iter().map(|row| row[field].as_u64().unwrap_or(0)).sum()
 }
 
+/// Some fields of a row, as an array. Each must be there, if only as null.
+pub fn fields(row: &Value, names: &[&str]) -> Value {
+    names.iter().map(|name| row.get(name).unwrap_or_else(|| panic!("no {name} in {row}")).clone()).collect()
+}
+
+/// The named fields of each row of an array.
+pub fn pick(rows: &Value, names: &[&str]) -> Value {
+    rows.as_array().unwrap().iter().map(|row| fields(row, names)).collect()
+}
+
 /// Of each row, the fields whose names are given with spaces between them.
-pub fn columns<'a>(rows: impl IntoIterator<Item = &'a Value>, fields: &str) -> Value {
-    rows.into_iter().map(|row| fields.split(' ').map(|field| row[field].clone()).collect::<Value>()).collect()
+pub fn columns<'a>(rows: impl IntoIterator<Item = &'a Value>, names: &str) -> Value {
+    let names: Vec<&str> = names.split(' ').collect();
+    rows.into_iter().map(|row| fields(row, &names)).collect()
 }
 
 pub struct Machine {

@@ -4,8 +4,7 @@ use rusqlite::Connection;
 use rusqlite::types::ValueRef;
 use serde_json::{Value, json};
 
-use crate::planted::pick;
-use crate::support::{Machine, fixture};
+use crate::support::{Machine, fixture, pick};
 
 fn select(machine: &Machine, sql: &str) -> Vec<Value> {
     let db = Connection::open(machine.state().join("ledger.db")).unwrap();

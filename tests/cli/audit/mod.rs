@@ -10,7 +10,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::support::{CLI, Done, Machine, files_in, fixture, jsonl};
+use crate::support::{CLI, Done, Machine, fields, files_in, fixture, jsonl};
 
 struct Home {
     machine: Machine,
@@ -83,11 +83,6 @@ impl Home {
 fn row<'a>(rows: &'a [Value], client: &str, command: &str) -> &'a Value {
     let found = rows.iter().find(|row| row["client"] == client && row["command"] == command);
     found.unwrap_or_else(|| panic!("no row for {client} {command}"))
-}
-
-/// Some fields of a row, as an array.
-fn fields(row: &Value, names: &[&str]) -> Value {
-    names.iter().map(|name| row[name].clone()).collect()
 }
 
 /// The commands that have a finding.

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Machine, jsonl};
+use crate::support::{Machine, jsonl, pick};
 
 pub const MODEL: &str = "claude-opus-5-6";
 /// 2026-03-01T10:00:00Z, from which a transcript's seconds count.
@@ -186,8 +186,7 @@ pub fn machine(files: &[&Transcript]) -> Machine {
 
 /// The named fields of every run, in order of start.
 pub fn columns(machine: &Machine, fields: &[&str]) -> Value {
-    let row = |run: &Value| fields.iter().map(|&field| run[field].clone()).collect::<Value>();
-    machine.runs(&[]).iter().map(row).collect()
+    pick(&machine.runs(&[]).into(), fields)
 }
 
 pub fn read(files: &[&Transcript], fields: &[&str]) -> Value {

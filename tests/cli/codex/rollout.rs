@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Machine, jsonl};
+use crate::support::{Machine, jsonl, pick};
 
 const EPOCH: u64 = 1_790_000_000;
 
@@ -170,11 +170,7 @@ pub fn machine(rollouts: &[&Rollout]) -> Machine {
 
 /// The given fields of each run, as an array of arrays.
 pub fn fields(machine: &Machine, names: &[&str]) -> Value {
-    machine
-        .runs(&[])
-        .iter()
-        .map(|run| names.iter().map(|&name| run[name].clone()).collect::<Value>())
-        .collect()
+    pick(&machine.runs(&[]).into(), names)
 }
 
 pub fn read(rollouts: &[&Rollout], names: &[&str]) -> Value {

@@ -8,7 +8,7 @@ mod totals;
 
 use serde_json::{Value, json};
 
-use crate::support::{Machine, jsonl};
+use crate::support::{Machine, columns, jsonl};
 
 const MODEL: &str = "claude-sonnet-4.6";
 
@@ -125,7 +125,5 @@ impl Session {
 }
 
 fn rows(machine: &Machine, fields: &str) -> Value {
-    let pick =
-        |run: &Value| fields.split(' ').map(|field| run.get(field).unwrap().clone()).collect::<Value>();
-    machine.runs(&[]).iter().map(pick).collect()
+    columns(&machine.runs(&[]), fields)
 }
