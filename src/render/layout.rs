@@ -5,12 +5,16 @@ use console::{measure_text_width, truncate_str};
 use super::text::wrap;
 
 pub const GAP: usize = 2;
+/// The last rank for which a column gives up its spare width.
+const MAIN_RANKS: u8 = 3;
 
 /// What a column asks for.
 pub struct Need {
     pub full: usize,
     /// What it takes before less important columns get room.
     pub claim: usize,
+    /// How much of that claim it gives up to the main ranks.
+    pub spare: usize,
     /// The narrowest that it can be cut to.
     pub least: usize,
     /// 0 for a column that is always shown. The others get room in this order, equals together.
@@ -23,11 +27,12 @@ pub fn fit(needs: &[Need], room: usize) -> Vec<usize> {
     let mut ranks: Vec<u8> = needs.iter().map(|need| need.rank).collect();
     ranks.sort_unstable();
     ranks.dedup();
+    let spare: usize = needs.iter().map(|need| need.spare).sum();
     let mut taken = 0;
     ranks.retain(|&rank| {
         let of_rank = needs.iter().filter(|need| need.rank == rank);
         let wanted: usize = of_rank.map(|need| need.claim + GAP).sum();
-        let fits = rank == 0 || taken + wanted <= room;
+        let fits = rank == 0 || taken + wanted <= room + if rank <= MAIN_RANKS { spare } else { 0 };
         taken += if fits { wanted } else { 0 };
         fits
     });
@@ -65,7 +70,7 @@ mod tests {
 
     #[test]
     fn columns_go_before_names_are_cut() {
-        let need = |full, least, rank| Need { full, claim: full, least, rank };
+        let need = |full, least, rank| Need { full, claim: full, spare: 0, least, rank };
         let needs = [need(30, 10, 0), need(6, 6, 0), need(5, 5, 1), need(5, 5, 1), need(4, 4, 2)];
         assert_eq!(fit(&needs, 58), [30, 6, 5, 5, 4]);
         assert_eq!(fit(&needs, 57), [30, 6, 5, 5, 0]);

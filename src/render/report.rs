@@ -148,7 +148,8 @@ pub fn write_tables(
 }
 
 fn table(report: &Report, rows: &[Row], marks: &mut Marks) -> Table {
-    let keys = report.keys.iter().map(|&key| Column::text(names(key).1));
+    let column = if report.keys == [By::Command] { Column::name } else { Column::text };
+    let keys = report.keys.iter().map(|&key| column(names(key).1));
     let number = |title: &str, rank| Column::number(title).optional(rank);
     let mut table = Table::new(keys.chain([
         number("Runs", 0),

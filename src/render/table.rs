@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use comfy_table::{Cell, CellAlignment, Color, presets};
-use console::{measure_text_width, style};
+use console::{Style, measure_text_width, style};
 
 use super::human::inert;
 use super::layout::{self, GAP, Need};
@@ -15,10 +15,14 @@ const NARROWEST_TEXT: usize = 10;
 /// Longer text is wrapped rather than push out other columns, and a longer word is cut.
 const LONG_TEXT: usize = 32;
 const LONG_WORD: usize = 48;
+/// A longer name takes a line of its own rather than push out the main figures.
+const LONG_NAME: usize = 24;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Content {
     Text,
+    /// Stands on a line above its row where the column is too narrow for it.
+    Name,
     /// Text that is never wrapped.
     Line,
     Number,
@@ -34,6 +38,11 @@ pub struct Column {
 impl Column {
     pub fn text(title: impl Into<String>) -> Self {
         Self { title: title.into(), content: Content::Text, rank: 0 }
+    }
+
+    /// For a first column in which a few long names must not cost every row its figures.
+    pub fn name(title: impl Into<String>) -> Self {
+        Self { content: Content::Name, ..Self::text(title) }
     }
 
     /// For text that wrapping would spoil, such as the lines of a tree.
@@ -60,17 +69,26 @@ impl Column {
         let title = measure_text_width(&self.title).max(1);
         let full = cells.clone().map(|cell| measure_text_width(cell)).fold(title, usize::max);
         if matches!(self.content, Content::Number | Content::Bar) {
-            return Need { full, claim: full, least: full, rank: self.rank };
+            return Need { full, claim: full, spare: 0, least: full, rank: self.rank };
+        }
+        let least = full.min(NARROWEST_TEXT).max(title);
+        if self.content == Content::Name {
+            return Need { full, claim: full, spare: full.saturating_sub(LONG_NAME), least, rank: self.rank };
         }
         let words =
             cells.flat_map(|cell| cell.split(|character| character == ' ' && self.content == Content::Text));
         let word = words.map(measure_text_width).fold(title, usize::max);
         let claim = full.min(word.clamp(LONG_TEXT, LONG_WORD));
-        Need { full, claim, least: full.min(NARROWEST_TEXT).max(title), rank: self.rank }
+        Need { full, claim, spare: 0, least, rank: self.rank }
+    }
+
+    fn spills(&self, text: &str, width: usize) -> bool {
+        self.content == Content::Name && measure_text_width(text) > width
     }
 
     fn cell(&self, text: &str, width: usize) -> Cell {
         match self.content {
+            Content::Name => Cell::new(if self.spills(text, width) { "" } else { text }),
             Content::Text => Cell::new(layout::squeeze(text, width)),
             Content::Line => Cell::new(layout::without_middle(text, width)),
             Content::Number => Cell::new(text).set_alignment(CellAlignment::Right),
@@ -134,16 +152,20 @@ impl Table {
         let columns = self.columns.iter().enumerate();
         let needs: Vec<Need> =
             columns.map(|(at, column)| column.need(rows.iter().map(|row| &row[at]))).collect();
-        let widths = layout::fit(&needs, text::width());
+        let room = text::width();
+        let widths = layout::fit(&needs, room);
 
         let mut table = comfy_table::Table::new();
         table.load_style(presets::NOTHING).force_no_tty();
         if console::colors_enabled() {
             table.enforce_styling().style_text_only();
         }
+        let mut heights = Vec::new();
         for row in &rows {
             let shown = self.columns.iter().zip(row).zip(&widths).filter(|(_, width)| **width > 0);
-            table.add_row(shown.map(|((column, text), &width)| column.cell(text, width)));
+            let cells: Vec<Cell> = shown.map(|((column, text), &width)| column.cell(text, width)).collect();
+            heights.push(cells.iter().map(|cell| cell.content().lines().count()).fold(1, usize::max));
+            table.add_row(cells);
         }
         for column in table.column_iter_mut() {
             column.set_padding((0, GAP as u16));
@@ -151,14 +173,21 @@ impl Table {
         let span: usize =
             table.column_max_content_widths().iter().map(|&width| usize::from(width) + GAP).sum();
         let rule = style("─".repeat(span.saturating_sub(GAP))).dim();
-        let lines: Vec<String> = table.lines().collect();
-        for (at, line) in lines.iter().map(|line| line.trim_end()).enumerate() {
+        let mut lines = table.lines();
+        for (at, (row, height)) in rows.iter().zip(heights).enumerate() {
+            let is_total = at + 1 == rows.len() && self.total.is_some();
+            if is_total {
+                writeln!(out, "{rule}")?;
+            }
+            if self.columns[0].spills(&row[0], widths[0]) {
+                writeln!(out, "{}", layout::without_middle(&row[0], room))?;
+            }
+            let weight = if at == 0 || is_total { Style::new().bold() } else { Style::new() };
+            for line in lines.by_ref().take(height) {
+                writeln!(out, "{}", weight.apply_to(line.trim_end()))?;
+            }
             if at == 0 {
-                writeln!(out, "{}\n{rule}", style(line).bold())?;
-            } else if at + 1 == lines.len() && self.total.is_some() {
-                writeln!(out, "{rule}\n{}", style(line).bold())?;
-            } else {
-                writeln!(out, "{line}")?;
+                writeln!(out, "{rule}")?;
             }
         }
         Ok(())

@@ -39,6 +39,18 @@ fn columns_go_before_a_name_is_cut_and_wide_characters_count_twice() {
 }
 
 #[test]
+fn a_long_name_takes_a_line_of_its_own_and_no_row_loses_its_share() {
+    let file = Transcript::new("s").command("build").reply(3000).prompt("go");
+    let name = "subagent-driven-development-of-everything";
+    let machine = machine(&[&file.load(name, "1.0").reply(1000)]);
+    let (label, text) = (format!("kit:{name} (skill)"), machine.ok(&["report"]));
+    assert!(widest(&text) <= 80 && text.lines().any(|line| line == label), "{text}");
+    assert!(words(&text).contains(&format!("{label} 1 1.0k $1.00 25% $1.00 $1.00")), "{text}");
+    let text = machine.env("COLUMNS", "120").ok(&["report"]);
+    assert!(text.lines().any(|line| line.starts_with(&label) && line.contains("25%")), "{text}");
+}
+
+#[test]
 fn an_unpriced_model_is_marked_and_never_free() {
     let file = Transcript::new("s").command("a").reply(100).command("a").reply(5).on("homemade");
     let text = words(&machine(&[&file.command("b").reply(5).on("homemade")]).ok(&["report"]));
