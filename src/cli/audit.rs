@@ -5,14 +5,14 @@ use anyhow::Result;
 
 use super::app::{say, warn};
 use super::reading::{FilterArgs, FormatArg, SourceArgs};
-use super::{App, Exit};
+use super::{App, Exit, nothing};
 use crate::audit::{AllowList, Audit, Finding, Row, Scope};
 use crate::ledger::Order;
 use crate::render::audit::{
     IMPORTS_NOTE, LOG_FIELDS, log_line, log_record, record, summary, table, write_log_table,
 };
 use crate::render::{Format, Records};
-use crate::report::Query;
+use crate::report::{Names, Query};
 
 /// Compare what is installed with what ran
 #[derive(clap::Args)]
@@ -67,12 +67,19 @@ fn write_rows(query: &Query, scope: &Scope, format: Format, out: &mut dyn Write)
         if audit.has_imports {
             say(IMPORTS_NOTE);
         }
-    } else if audit.rows.is_empty() {
-        say("No command or skill is installed or has run, as far as the filters reach.");
-    } else {
+    } else if !audit.rows.is_empty() {
         table(&audit, query.filter.zone).write(out, format)?;
     }
+    if audit.rows.is_empty() {
+        say_nothing(query, "is installed or has run")?;
+    }
     Ok(audit)
+}
+
+fn say_nothing(query: &Query, predicate: &str) -> Result<()> {
+    say(format_args!("No command or skill {predicate}, as far as the filters reach."));
+    nothing::misspelt(&query.filter, &Names::all(query)?).iter().for_each(say);
+    Ok(())
 }
 
 fn write_log(query: &Query, scope: &Scope, format: Format, out: &mut dyn Write) -> Result<Audit> {
@@ -89,7 +96,7 @@ fn write_log(query: &Query, scope: &Scope, format: Format, out: &mut dyn Write) 
         Ok(())
     })?;
     if lines.is_empty() {
-        say("No command or skill has run, as far as the filters reach.");
+        say_nothing(query, "has run")?;
     } else {
         write_log_table(out, format, lines)?;
     }

@@ -5,7 +5,7 @@ use anyhow::{Context, Result};
 
 use super::app::{say, warn};
 use super::reading::{FilterArgs, SourceArgs};
-use super::{App, Exit};
+use super::{App, Exit, nothing};
 use crate::files;
 use crate::ledger::Ledger;
 use crate::render::human::counted;
@@ -40,6 +40,9 @@ pub fn run(app: &App, args: Args, out: &mut dyn Write) -> Result<Exit> {
         }
         None => team::export(&query, out)?,
     };
+    if written.runs == 0 {
+        say(nothing::why(app, &args.source, &query)?);
+    }
     if written.trimmed > 0 {
         warn(format_args!(
             "the filters left out part of {}; for whole runs, export without --command, --plugin and --model",

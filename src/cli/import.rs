@@ -1,7 +1,7 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail};
 
 use super::app::{say, warn};
 use super::{App, Exit};
@@ -9,6 +9,9 @@ use crate::ledger::{self, Ledger};
 use crate::model::Name;
 use crate::render::human::{counted, grouped, inert};
 use crate::team::{self, Tally};
+
+const NO_HEADER: &str = "has no header row of `cmdmeter export`";
+const SAVE_AS_CSV: &str = "if it is a workbook, save it as CSV first";
 
 /// Merge exports into the ledger
 #[derive(clap::Args)]
@@ -35,6 +38,10 @@ pub fn run(app: &App, args: Args, out: &mut dyn Write) -> Result<Exit> {
     let (mut total, mut imported, mut refused) = (Tally::default(), 0, 0);
     for (file, named) in files {
         match import_file(&ledger, &file, named) {
+            Ok(None) if file == *named => {
+                say(format_args!("error: {} {NO_HEADER}; {SAVE_AS_CSV}", file.display()));
+                refused += 1;
+            }
             Ok(None) => {}
             Ok(Some(tally)) => {
                 total += tally;
@@ -65,7 +72,9 @@ pub fn run(app: &App, args: Args, out: &mut dyn Write) -> Result<Exit> {
 /// refusal is an error.
 pub fn read_exports(ledger: &Ledger, path: &Path) -> Result<()> {
     for file in team::exports_at(path, warn)? {
-        import_file(ledger, &file, path)?;
+        if import_file(ledger, &file, path)?.is_none() && file == path {
+            bail!("{} is no transcript, and {NO_HEADER}; {SAVE_AS_CSV}", path.display());
+        }
     }
     // A single file is often an old one on purpose.
     if path.is_dir() {
@@ -81,14 +90,12 @@ fn staleness(ledger: &Ledger) -> Result<Vec<String>> {
     Ok(team::stale_users(ledger)?.into_iter().map(line).collect())
 }
 
-/// A file that is no export is passed over, unless the user named it rather than its folder.
+/// `None` for a file that is no export, with a warning if the user named only its folder.
 fn import_file(ledger: &Ledger, file: &Path, named: &Path) -> Result<Option<Tally>> {
     let tally =
         team::import(ledger, file).with_context(|| format!("{} was refused whole", file.display()))?;
-    if tally.is_none() {
-        let problem = format!("{} has no header row of `cmdmeter export`", file.display());
-        ensure!(file != named, "{problem}; if it is a workbook, save it as CSV first");
-        warn(format_args!("{problem}, and was passed over"));
+    if tally.is_none() && file != named {
+        warn(format_args!("{} {NO_HEADER}, and was passed over", file.display()));
     }
     Ok(tally)
 }

@@ -119,6 +119,9 @@ pub fn install(args: &InstallArgs, out: &mut dyn Write) -> Result<Exit> {
     if !args.targets.dry_run {
         out.flush()?;
         read_history(&App::load()?, out)?;
+        if exit == Exit::Done && chosen.iter().any(|client| client.hooking().live().is_some()) {
+            writeln!(out, "New sessions show each command's cost as it ends.")?;
+        }
     }
     Ok(exit)
 }
@@ -216,10 +219,7 @@ fn read_history(app: &App, out: &mut dyn Write) -> Result<()> {
         Ok(())
     })?;
     if histories.is_empty() {
-        return Ok(writeln!(
-            out,
-            "\nFound no history yet. New sessions show each command's cost as it ends."
-        )?);
+        return Ok(writeln!(out, "\nFound no history yet.")?);
     }
     writeln!(out, "\nFound in your history:")?;
     for (client, History { runs, commands, usage }) in histories {
@@ -233,5 +233,5 @@ fn read_history(app: &App, out: &mut dyn Write) -> Result<()> {
             grouped(commands)
         )?;
     }
-    Ok(writeln!(out, "Run `cmdmeter` for the report. New sessions show each command's cost as it ends.")?)
+    Ok(writeln!(out, "Run `cmdmeter` for the report.")?)
 }

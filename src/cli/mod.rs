@@ -25,6 +25,7 @@ use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
+use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{Parser, Subcommand};
 
 use crate::ledger;
@@ -67,6 +68,7 @@ enum Command {
     Push(push::Args),
 
     Scan(scan::Args),
+    Prices(prices::Args),
 
     Install(install::InstallArgs),
     Uninstall(install::UninstallArgs),
@@ -74,7 +76,6 @@ enum Command {
     Completions(completions::Args),
     #[command(name = crate::hook::detach::SUBCOMMAND, hide = true)]
     CatchUp(catch_up::Args),
-    Prices(prices::Args),
 }
 
 /// How a subcommand ended, short of an error.
@@ -88,7 +89,7 @@ enum Exit {
 }
 
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = Cli::try_parse().unwrap_or_else(|error| with_tip(error).exit());
     let mut out = BufWriter::new(io::stdout().lock());
     let result = run(cli.command.unwrap_or(Command::Report(cli.report)), &mut out).and_then(|exit| match out
         .flush()
@@ -108,6 +109,17 @@ pub fn main() -> ExitCode {
     ExitCode::from(exit as u8)
 }
 
+/// Flags before a subcommand are taken for those of the bare report.
+fn with_tip(mut error: clap::Error) -> clap::Error {
+    if error.kind() == ErrorKind::ArgumentConflict
+        && let Some(command) = error.get(ContextKind::InvalidSubcommand)
+    {
+        let tip = format!("put the command first: cmdmeter {command} [OPTIONS]");
+        error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+    }
+    error
+}
+
 fn run(command: Command, out: &mut dyn Write) -> Result<Exit> {
     match command {
         Command::Report(args) => report::run(&App::load()?, args, out),
@@ -123,13 +135,13 @@ fn run(command: Command, out: &mut dyn Write) -> Result<Exit> {
         Command::Push(args) => push::run(&App::load()?, args, out),
 
         Command::Scan(args) => scan::run(&App::load()?, args, out),
+        Command::Prices(args) => prices::run(&App::load()?, args, out),
 
         Command::Install(args) => install::install(&args, out),
         Command::Uninstall(args) => install::uninstall(&args, out),
         Command::Doctor(args) => doctor::run(&args, out),
         Command::Completions(args) => completions::run(&args, out),
         Command::CatchUp(args) => catch_up::run(&args),
-        Command::Prices(args) => prices::run(&App::load()?, args, out),
     }
 }
 

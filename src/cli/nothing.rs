@@ -1,18 +1,30 @@
 //! Saying why an answer is empty, and what to try.
 
+use std::path::Path;
+
 use anyhow::Result;
 
 use super::App;
 use super::reading::SourceArgs;
 use crate::clients;
-use crate::report::{Names, Query};
+use crate::ingest::Found;
+use crate::report::{Filter, Names, Query};
 
 /// Why the query selects no run.
 pub fn why(app: &App, source: &SourceArgs, query: &Query) -> Result<String> {
     let names = Names::all(query)?;
     let Some((first, last)) = names.span else { return Ok(where_it_looked(app, source)) };
     let filter = &query.filter;
-    let mut lines = vec!["No runs match these filters.".to_owned()];
+    let mut lines = misspelt(filter, &names);
+    if lines.is_empty() {
+        lines.push(format!("There are runs from {} to {}.", filter.zone.date(first), filter.zone.date(last)));
+    }
+    Ok(format!("No runs match these filters.\n{}", lines.join("\n")))
+}
+
+/// A line for each name in the filters that no run has.
+pub fn misspelt(filter: &Filter, names: &Names) -> Vec<String> {
+    let mut lines = Vec::new();
     for (noun, patterns, known) in [
         ("command or skill", &filter.commands, &names.commands),
         ("plugin", &filter.plugins, &names.plugins),
@@ -28,16 +40,21 @@ pub fn why(app: &App, source: &SourceArgs, query: &Query) -> Result<String> {
             }
         }
     }
-    if lines.len() == 1 {
-        lines.push(format!("There are runs from {} to {}.", filter.zone.date(first), filter.zone.date(last)));
-    }
-    Ok(lines.join("\n"))
+    lines
+}
+
+/// Why a path given to `--from` has no runs.
+fn none_in(path: &Path) -> String {
+    let is_foreign = path.extension() == Some("jsonl".as_ref())
+        && path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0)
+        && Found::at(path).is_ok_and(|found| found.sources.is_empty());
+    let cause = if is_foreign { ": it is no transcript of a client that cmdmeter reads" } else { "" };
+    format!("No runs found in {}{cause}.", path.display())
 }
 
 fn where_it_looked(app: &App, source: &SourceArgs) -> String {
     if !source.from.is_empty() {
-        let paths: Vec<String> = source.from.iter().map(|path| path.display().to_string()).collect();
-        return format!("No runs found in {}.", paths.join(", "));
+        return source.from.iter().map(|path| none_in(path)).collect::<Vec<_>>().join("\n");
     }
     if source.no_scan {
         return "The ledger has no runs. Leave out --no-scan to read the transcripts.".to_owned();

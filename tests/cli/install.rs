@@ -43,6 +43,19 @@ fn it_hooks_the_clients_that_are_found_and_reads_their_history() {
 }
 
 #[test]
+fn it_promises_receipts_only_where_it_installed_a_hook() {
+    let machine = Machine::new();
+    machine.write(CLAUDE, "{,}");
+    for (client, promises) in [("claude", false), ("tars", false), ("copilot", true)] {
+        assert_eq!(
+            machine.run(&["install", client]).stdout.contains("New sessions show"),
+            promises,
+            "{client}"
+        );
+    }
+}
+
+#[test]
 fn with_no_client_it_says_where_it_looked() {
     let done = Machine::new().run(&["install"]);
     assert!(done.code == 1 && done.stderr.contains(".codex"), "{done:?}");

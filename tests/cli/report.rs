@@ -198,6 +198,32 @@ fn an_empty_answer_says_why() {
 }
 
 #[test]
+fn the_audit_and_an_export_also_suggest_the_nearest_command() {
+    let machine = machine(&[&Transcript::new("s").kit("build", "1.0").reply(1)]);
+    for args in [&["audit"][..], &["audit", "--format", "json"], &["audit", "--log"], &["export"]] {
+        let done = machine.run(&[args, &["--command", "kit:biuld"]].concat());
+        assert!(done.code == 0 && done.stderr.contains("Did you mean kit:build?"), "{args:?}: {done:?}");
+    }
+}
+
+#[test]
+fn a_file_of_another_kind_is_called_that() {
+    let machine = Machine::new();
+    for (file, code, said) in
+        [("notes.txt", 2, "is no transcript, and has no header row"), ("notes.jsonl", 0, "is no transcript")]
+    {
+        let done = machine.run(&["--from", machine.write(file, "{\"note\": 1}\n").to_str().unwrap()]);
+        assert!(done.code == code && done.stderr.contains(said), "{done:?}");
+    }
+}
+
+#[test]
+fn a_flag_before_the_command_gets_a_tip() {
+    let done = Machine::new().run(&["--no-scan", "runs"]);
+    assert!(done.code == 2 && done.stderr.contains("put the command first: cmdmeter runs"), "{done:?}");
+}
+
+#[test]
 fn the_bare_command_adds_projects_and_runs_where_prompts_are_over_half() {
     let prompts = (1..=6).fold(Transcript::new("p"), |file, n| file.prompt("hi").reply(n * 100));
     let with_command = |output| machine(&[&prompts, &Transcript::new("c").command("build").reply(output)]);
