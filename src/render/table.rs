@@ -54,7 +54,7 @@ impl Column {
         Self { content: Content::Number, ..Self::text(title) }
     }
 
-    /// For cells made by [`super::human::bar`].
+    /// For cells made by [`super::human::bar`]. It has no title, so it is shown only with the column before it.
     pub fn bar() -> Self {
         Self { content: Content::Bar, ..Self::text("") }
     }
@@ -153,7 +153,12 @@ impl Table {
         let needs: Vec<Need> =
             columns.map(|(at, column)| column.need(rows.iter().map(|row| &row[at]))).collect();
         let room = text::width();
-        let widths = layout::fit(&needs, room);
+        let mut widths = layout::fit(&needs, room);
+        for at in 1..widths.len() {
+            if self.columns[at].content == Content::Bar && widths[at - 1] == 0 {
+                widths[at] = 0;
+            }
+        }
 
         let mut table = comfy_table::Table::new();
         table.load_style(presets::NOTHING).force_no_tty();

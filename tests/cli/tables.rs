@@ -51,6 +51,12 @@ fn a_long_name_takes_a_line_of_its_own_and_no_row_loses_its_share() {
 }
 
 #[test]
+fn a_bar_is_never_shown_without_the_share() {
+    let text = Machine::with_home("demo").ok(&["report", "--by", "day,command,model"]);
+    assert!(!text.contains("Share") && !text.contains(['▏', '▎', '█']), "{text}");
+}
+
+#[test]
 fn an_unpriced_model_is_marked_and_never_free() {
     let file = Transcript::new("s").command("a").reply(100).command("a").reply(5).on("homemade");
     let text = words(&machine(&[&file.command("b").reply(5).on("homemade")]).ok(&["report"]));
