@@ -183,7 +183,7 @@ fn the_list_has_the_table_and_the_unpriced_models_in_every_format() {
     }
     let table = machine.ok(&["prices"]);
     assert!(table.contains("[prices.\"acme-1\"]"), "{table}");
-    assert!(table.lines().all(|line| line.len() <= 80 || line.contains("config.toml")), "{table}");
+    assert!(table.lines().all(|line| line.chars().count() <= 80 || line.contains("config.toml")), "{table}");
 
     let rows = machine.json(&["prices", "--model", "gpt-5.6-sol", "--model", "acme*"]);
     let brief = |row: &Value| json!([row["since"], row["source"], row["input"], row["unpriced_calls"]]);
