@@ -1,4 +1,4 @@
-//! Replacing a file in one step.
+//! Creating files privately, and replacing them in one step.
 
 use std::fs;
 use std::io::{self, BufWriter, Write};
@@ -44,4 +44,34 @@ fn replace<T>(
         anyhow::Ok(result)
     };
     replace().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Options that create a file for its owner alone.
+pub fn private_file() -> fs::OpenOptions {
+    let mut options = fs::File::options();
+    options.create(true);
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options
+}
+
+/// Creates cmdmeter's folder and closes it to others, unless other files show that it is shared.
+pub fn create_private_folder(folder: &Path) -> io::Result<()> {
+    fs::create_dir_all(folder)?;
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::PermissionsExt;
+        let mode = fs::metadata(folder)?.permissions().mode();
+        let is_ours = |entry: fs::DirEntry| {
+            let name = entry.file_name();
+            ["config.", "ledger.", "hook.", "imported-prices"]
+                .iter()
+                .any(|stem| name.to_string_lossy().starts_with(stem))
+        };
+        if mode & 0o077 != 0 && mode & 0o1000 == 0 && fs::read_dir(folder)?.flatten().all(is_ours) {
+            // This fails in a folder that someone else owns, where the files' own modes must do.
+            let _ = fs::set_permissions(folder, fs::Permissions::from_mode(mode & 0o700));
+        }
+    }
+    Ok(())
 }

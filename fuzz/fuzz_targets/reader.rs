@@ -23,12 +23,15 @@ const SOURCES: [(&str, &str); 10] = [
 ];
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let ledger = Scratch::new().unwrap();
+    // The ledger takes far longer than a reader, so only some inputs go on to it.
+    let ledger = bytes.len().is_multiple_of(8).then(|| Scratch::new().unwrap());
     for (client, path) in SOURCES.into_iter().filter(|(client, _)| *client == *CLIENT) {
         let read = |parsing| read(client, Path::new(path), bytes, parsing).unwrap();
         let found = read(Parsing::FastPath);
         assert_eq!(found, read(Parsing::Resuming));
-        ledger.write(found).unwrap();
+        if let Some(ledger) = &ledger {
+            ledger.write(found).unwrap();
+            ledger.report().unwrap();
+        }
     }
-    ledger.report().unwrap();
 });

@@ -10,10 +10,10 @@ use anyhow::Result;
 
 use super::{App, Exit};
 use crate::config::{Config, Env, Paths};
+use crate::files::private_file;
 use crate::hook::detach::SUBCOMMAND;
 use crate::hook::log::Log;
 use crate::ingest::Found;
-use crate::ledger::private_file;
 
 /// Copilot writes its totals after its last hook has returned, and so does Claude Code on `/clear`.
 const WATCHING_TIME: Duration = Duration::from_secs(3);

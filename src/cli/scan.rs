@@ -82,8 +82,7 @@ fn record(client: &str, stats: &ClientStats) -> Record {
 
 fn write_stats(summary: &Summary, format: Format, out: &mut dyn Write) -> Result<()> {
     if format.is_for_programs() {
-        let mut records =
-            Records::new(out, format, record("", &ClientStats::default()).iter().map(|field| field.0))?;
+        let mut records = Records::like(out, format, &record("", &ClientStats::default()))?;
         summary.clients.iter().try_for_each(|(client, stats)| records.write(record(client, stats)))?;
         return records.finish();
     }

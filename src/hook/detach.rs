@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result};
 
 use crate::config::Paths;
-use crate::ledger::create_private_folder;
+use crate::files::create_private_folder;
 
 /// The hidden subcommand that does the work.
 pub const SUBCOMMAND: &str = "catch-up";

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use crate::config::Paths;
-use crate::ledger::{create_private_folder, private_file};
+use crate::files::{create_private_folder, private_file};
 use crate::model::Time;
 use crate::render::human;
 

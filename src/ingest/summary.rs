@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::Found;
 use super::read::Piece;
 use crate::jsonl::MAX_LINE_BYTES;
+use crate::text::counted;
 
 /// What one ingest did.
 #[derive(Debug, Default)]
@@ -66,13 +67,12 @@ impl Summary {
     /// One line for each file that could not be read, or had lines skipped.
     pub fn warnings(&self) -> Vec<String> {
         let skipped = self.skipped.iter().map(|(path, &(skipped, too_long))| {
-            let noun = if skipped == 1 { "line" } else { "lines" };
             let size = if too_long > 0 {
                 format!(" ({too_long} over {} MB)", MAX_LINE_BYTES >> 20)
             } else {
                 String::new()
             };
-            format!("skipped {skipped} bad {noun}{size} in {}", path.display())
+            format!("skipped {}{size} in {}", counted(skipped, "bad line"), path.display())
         });
         self.problems.iter().cloned().chain(skipped).collect()
     }

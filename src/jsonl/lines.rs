@@ -1,5 +1,7 @@
 use std::io::{self, Read};
 
+use crate::text::BYTE_ORDER_MARK;
+
 /// Far above any real line; those with inline images reach tens of megabytes.
 pub const MAX_LINE_BYTES: usize = 256 << 20;
 /// Small enough to stay in the processor's cache between reading and splitting.
@@ -83,7 +85,7 @@ impl<R: Read> Lines<R> {
 
 /// Strips what editors and crashes leave at a line's edges: spaces, CR, NULs, a byte-order mark.
 pub fn trim(line: &[u8]) -> &[u8] {
-    let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
+    let line = line.strip_prefix(BYTE_ORDER_MARK.as_bytes()).unwrap_or(line);
     let is_content = |byte: &u8| *byte != 0 && !byte.is_ascii_whitespace();
     let start = line.iter().position(is_content).unwrap_or(line.len());
     let end = line.iter().rposition(is_content).map_or(start, |last| last + 1);

@@ -15,7 +15,7 @@ use rusqlite::types::{FromSql, FromSqlResult, ToSqlOutput, ValueRef};
 use rusqlite::{Connection, ToSql, Transaction, TransactionBehavior};
 
 pub use facts::StoredTurn;
-pub use open::{NeedsMigration, advice, create_private_folder, private_file};
+pub use open::{NeedsMigration, advice};
 pub use receipts::EndingMark;
 pub use run_row::{RunState, StoredRun};
 pub use runs::Order;

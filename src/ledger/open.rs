@@ -1,7 +1,6 @@
 //! Opening, creating and migrating the ledger, without ever harming one that cannot be used.
 
-use std::fs::{self, File};
-use std::io;
+use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
@@ -11,6 +10,7 @@ use rusqlite::{Connection, ErrorCode, MAIN_DB};
 use rusqlite_migration::{M, Migrations};
 
 use super::Ledger;
+use crate::files::{create_private_folder, private_file};
 
 /// Append only: a released migration never changes.
 const MIGRATIONS: &[M] = &[M::up(include_str!("migrations/001-first.sql"))];
@@ -120,36 +120,6 @@ fn upgrade(db: &mut Connection, path: &Path, migrations: &[M]) -> Result<()> {
         }
     }
     Ok(Migrations::from_slice(migrations).to_latest(db)?)
-}
-
-/// Options that create a file for its owner alone.
-pub fn private_file() -> fs::OpenOptions {
-    let mut options = File::options();
-    options.create(true);
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options
-}
-
-/// Creates cmdmeter's folder and closes it to others, unless other files show that it is shared.
-pub fn create_private_folder(folder: &Path) -> io::Result<()> {
-    fs::create_dir_all(folder)?;
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::PermissionsExt;
-        let mode = fs::metadata(folder)?.permissions().mode();
-        let is_ours = |entry: fs::DirEntry| {
-            let name = entry.file_name();
-            ["config.", "ledger.", "hook.", "prices."]
-                .iter()
-                .any(|stem| name.to_string_lossy().starts_with(stem))
-        };
-        if mode & 0o077 != 0 && mode & 0o1000 == 0 && fs::read_dir(folder)?.flatten().all(is_ours) {
-            // This fails in a folder that someone else owns, where the files' own modes must do.
-            let _ = fs::set_permissions(folder, fs::Permissions::from_mode(mode & 0o700));
-        }
-    }
-    Ok(())
 }
 
 /// What the user can do about an error, if it came from the ledger.

@@ -1,3 +1,4 @@
+use std::iter::Sum;
 use std::ops::AddAssign;
 
 use serde::{Deserialize, Serialize};
@@ -113,13 +114,17 @@ impl Slice {
     }
 }
 
+impl<'a> Sum<&'a Usage> for Usage {
+    fn sum<I: Iterator<Item = &'a Usage>>(parts: I) -> Self {
+        let mut sum = Self::default();
+        parts.for_each(|part| sum += part);
+        sum
+    }
+}
+
 impl Run {
     pub fn usage(&self) -> Usage {
-        let mut sum = Usage::default();
-        for slice in &self.slices {
-            sum += &slice.usage;
-        }
-        sum
+        self.slices.iter().map(|slice| &slice.usage).sum()
     }
 
     pub fn ended(&self) -> Time {

@@ -4,6 +4,8 @@ use std::ops::Range;
 use chrono::{DateTime, SecondsFormat, Utc};
 use serde::{Deserialize, Serialize};
 
+pub const DAY_MS: i64 = 86_400_000;
+
 /// The years 2000 to 2099. A transcript's time outside them is damage.
 const PLAUSIBLE_MS: Range<i64> = 946_684_800_000..4_102_444_800_000;
 

@@ -6,7 +6,7 @@ use chrono::{Days, NaiveDate, NaiveTime, TimeDelta, TimeZone};
 
 use super::Zone;
 use crate::config::Glob;
-use crate::model::{Invocation, Name, Run, Slice, Time};
+use crate::model::{DAY_MS, Invocation, Name, Run, Slice, Time};
 
 /// An end of a period, as the user writes it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -31,7 +31,7 @@ impl Moment {
     pub fn as_start(self, zone: Zone) -> Time {
         match self {
             Self::Date(date) => start_of(date, zone),
-            Self::DaysAgo(days) => Time::now().plus_ms(-i64::from(days) * 86_400_000),
+            Self::DaysAgo(days) => Time::now().plus_ms(-i64::from(days) * DAY_MS),
         }
     }
 

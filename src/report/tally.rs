@@ -1,16 +1,6 @@
 //! Sums and percentiles over runs.
 
-use std::iter::Sum;
-
 use crate::model::{Money, Usage};
-
-impl<'a> Sum<&'a Usage> for Usage {
-    fn sum<I: Iterator<Item = &'a Usage>>(parts: I) -> Self {
-        let mut sum = Self::default();
-        parts.for_each(|part| sum += part);
-        sum
-    }
-}
 
 /// Values in ascending order.
 #[derive(Clone, Debug, Default)]

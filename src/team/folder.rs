@@ -8,8 +8,8 @@ use anyhow::{Context, Result};
 
 use super::format::Writer;
 use crate::config::Paths;
-use crate::files::replace_file;
-use crate::ledger::{Ledger, Order, RunState, private_file};
+use crate::files::{private_file, replace_file};
+use crate::ledger::{Ledger, Order, RunState};
 use crate::model::{Name, Time};
 
 const MAX_USER_CHARACTERS: usize = 50;

@@ -14,10 +14,9 @@ use crate::clients::hooks::{
     HookFile, Hooking, Hooks, Lag, Live, Obstacle, Payload, Placement, Settings, TurnNames, posix_line,
 };
 use crate::config::Env;
-use crate::model::Time;
+use crate::model::{DAY_MS, Time};
 
 const HOW_TO_TRUST: &str = "Start `codex` and trust the hooks when it asks, or type /hooks there.";
-const DAY_MS: i64 = 24 * 60 * 60 * 1000;
 /// How many of the newest rollouts are looked into for a session's children.
 const MAX_CANDIDATES: usize = 64;
 /// A rollout names its session within this many bytes.

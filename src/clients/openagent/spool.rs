@@ -10,7 +10,7 @@ use super::OpenAgent;
 use super::usage::Usage;
 use crate::clients::Transcripts;
 use crate::config::Env;
-use crate::ledger::{create_private_folder, private_file};
+use crate::files::{create_private_folder, private_file};
 use crate::model::{Invocation, Name, Time};
 
 const FOLDER: &str = "spool";

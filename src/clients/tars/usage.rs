@@ -8,12 +8,11 @@ use super::names;
 use crate::clients::Reader;
 use crate::jsonl::{self, BadLine, Count, Text};
 use crate::model::{
-    Call, Facts, Invocation, Key, Known, Money, Name, Origin, Outcome, Session, Time, Tokens, Turn,
+    Call, DAY_MS, Facts, Invocation, Key, Known, Money, Name, Origin, Outcome, Session, Time, Tokens, Turn,
 };
 
 /// A job's id is the same each time that it runs, so only a longer pause tells two runs apart.
 const PAUSE_MS: i64 = 2 * 60 * 1000;
-const DAY_MS: i64 = 24 * 60 * 60 * 1000;
 /// Identical lines share an instant, so they are written close together.
 const REMEMBERED: usize = 64;
 const MAX_CALL_DOLLARS: f64 = 100_000.0;

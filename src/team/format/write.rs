@@ -7,9 +7,7 @@ use anyhow::Result;
 
 use super::{Column, LIVE, MERGED, VERSION, names, numbers};
 use crate::ledger::{RunState, StoredRun};
-use crate::model::{Kind, Name, Outcome, Slice, Time};
-
-const DAY_MS: i64 = 86_400_000;
+use crate::model::{DAY_MS, Kind, Name, Outcome, Slice, Time};
 
 pub struct Writer<W: Write> {
     csv: csv::Writer<W>,
