@@ -1,4 +1,5 @@
 use std::io::{self, Read};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::text::BYTE_ORDER_MARK;
 
@@ -6,6 +7,10 @@ use crate::text::BYTE_ORDER_MARK;
 pub const MAX_LINE_BYTES: usize = 256 << 20;
 /// Small enough to stay in the processor's cache between reading and splitting.
 const CHUNK_BYTES: usize = 64 << 10;
+/// Threads take turns at holding a line longer than this, so memory does not multiply by their number.
+const HUGE_LINE_BYTES: usize = 16 << 20;
+
+static HUGE_LINE: Mutex<()> = Mutex::new(());
 
 #[derive(Debug, PartialEq)]
 pub enum Line<'a> {
@@ -27,6 +32,7 @@ pub struct Lines<R> {
     /// The bytes dropped from the front of `buffer`.
     dropped: u64,
     limit: usize,
+    turn: Option<MutexGuard<'static, ()>>,
 }
 
 impl<R: Read> Lines<R> {
@@ -35,7 +41,7 @@ impl<R: Read> Lines<R> {
     }
 
     pub fn with_limit(input: R, limit: usize) -> Self {
-        Self { input, buffer: Vec::new(), start: 0, searched: 0, end: 0, dropped: 0, limit }
+        Self { input, buffer: Vec::new(), start: 0, searched: 0, end: 0, dropped: 0, limit, turn: None }
     }
 
     /// The number of bytes in the lines returned so far.
@@ -71,6 +77,12 @@ impl<R: Read> Lines<R> {
         self.dropped += self.start as u64;
         self.end -= self.start;
         (self.start, self.searched) = (0, self.end);
+        if self.end > HUGE_LINE_BYTES {
+            self.turn.get_or_insert_with(|| HUGE_LINE.lock().unwrap_or_else(PoisonError::into_inner));
+        } else if self.turn.is_some() {
+            self.buffer = self.buffer[..self.end].to_vec();
+            self.turn = None;
+        }
         if self.buffer.len() - self.end < CHUNK_BYTES / 2 {
             // Doubling would take twice the limit for a line just under it.
             let more = CHUNK_BYTES.max(self.end / 4);

@@ -10,6 +10,8 @@ use super::{BadLine, Text};
 pub struct Raw<'a>(pub &'a [u8]);
 
 const RAW: &str = "$raw";
+/// Undoing escapes takes several copies, and no fact lies this deep in one string.
+const MAX_TEXT_BYTES: usize = 8 << 20;
 
 impl<'de: 'a, 'a> Deserialize<'de> for Raw<'a> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
@@ -71,7 +73,14 @@ impl<'de> Scanner<'de> {
 
 #[inline(never)]
 fn unescape(quoted: &[u8]) -> Result<Text<'_>, BadLine> {
-    serde_json::from_slice(quoted).map_err(|_| BadLine)
+    let Some(start) = quoted.get(..MAX_TEXT_BYTES) else {
+        return serde_json::from_slice(quoted).map_err(|_| BadLine);
+    };
+    // The cut must not fall inside an escape, which is at most six bytes long.
+    let last = memchr::memrchr(b'\\', start).filter(|&at| at + 6 >= start.len()).unwrap_or(start.len());
+    let end = start[..last].iter().rposition(|&byte| byte != b'\\').map_or(0, |at| at + 1);
+    let cut = [&start[..end], b"\""].concat();
+    serde_json::from_slice(&cut).map(|text: Text| Text::copied(text.as_bytes())).map_err(|_| BadLine)
 }
 
 #[inline(never)]

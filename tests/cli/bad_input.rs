@@ -5,8 +5,8 @@ use std::io::Write;
 
 use serde_json::Value;
 
-use crate::sample::{TRANSCRIPT, builds, reply};
-use crate::support::{Machine, files_in, jsonl, sum};
+use crate::sample::{TRANSCRIPT, builds, reply, typed};
+use crate::support::{CLI, Done, Machine, files_in, jsonl, sum};
 
 const HOMES: [&str; 4] = [
     "corpus/claude/fork-session/home",
@@ -152,6 +152,31 @@ fn a_line_over_the_limit_is_passed_over_with_a_warning() {
     machine.append(TRANSCRIPT, format!("}}\n{}", builds(1..2)));
     assert!(machine.run(&["scan"]).stderr.contains("1 over 256 MB"));
     assert_eq!(sum(&machine.runs(&[]), "calls"), 2);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn huge_lines_in_many_files_at_once_fit_in_a_gigabyte() {
+    let machine = Machine::new().env("RAYON_NUM_THREADS", "4");
+    for number in 0..4 {
+        let path =
+            machine.write(format!(".claude/projects/p/{number}.jsonl"), builds(number..number + 1) + "{");
+        fs::File::options().write(true).open(path).unwrap().set_len(270 << 20).unwrap();
+    }
+    let mut capped = machine.command("/bin/sh", &["-c", "ulimit -v 1048576; exec \"$0\" scan", CLI]);
+    let done = Done::from(capped.output().unwrap());
+    assert_eq!((done.code, done.stderr.matches("over 256 MB").count()), (0, 4), "{done:?}");
+}
+
+#[test]
+fn a_command_with_megabytes_of_arguments_keeps_its_name() {
+    let mut command = typed(0, "/build");
+    let tags = command["message"]["content"].as_str().unwrap();
+    let arguments = format!("{}\n\\", "x".repeat(998)).repeat(9000);
+    command["message"]["content"] = format!("{tags}\n<command-args>{arguments}</command-args>").into();
+    let machine = Machine::new();
+    machine.write(TRANSCRIPT, jsonl(&[command, reply(1, 10)]));
+    assert_eq!(machine.runs(&[])[0]["command"], "build");
 }
 
 #[test]
