@@ -2,6 +2,7 @@ use std::borrow::Cow;
 use std::fmt;
 use std::ops::Deref;
 
+use ascii::AsciiStr;
 use serde::de::{Deserialize, Deserializer, Error, Visitor};
 
 use crate::model::{Name, Time};
@@ -14,9 +15,10 @@ const MAX_NAME_BYTES: usize = 200;
 pub struct Text<'a>(pub Cow<'a, str>);
 
 impl<'a> Text<'a> {
-    /// The strict check is several times as fast as the lossy one.
+    /// Each check is several times as fast as the next.
     pub(super) fn lossy(bytes: &'a [u8]) -> Self {
-        Self(str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed))
+        let text = AsciiStr::from_ascii(bytes).map(AsciiStr::as_str).or_else(|_| str::from_utf8(bytes));
+        Self(text.map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed))
     }
 
     pub fn copied(bytes: &[u8]) -> Self {

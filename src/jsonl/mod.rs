@@ -4,13 +4,14 @@ mod fields;
 mod lines;
 mod parser;
 mod scanner;
+mod strings;
 
 use std::fmt;
 
 pub use fields::{Count, Stamp, Text, Wide};
 pub use lines::{Line, Lines, MAX_LINE_BYTES, trim};
 pub use parser::{Raw, parse};
-pub use scanner::string_after;
+pub use strings::string_after;
 
 /// A line that could not be understood. It carries nothing, so it can leak nothing.
 #[derive(Debug, PartialEq)]

@@ -1,9 +1,11 @@
 //! serde over the scanner. serde_json checks every byte that it ignores, and builds messages for each
 //! struct. Without those, readers run a fifth fewer instructions and the hook's binary is far smaller.
 
+use std::borrow::Cow;
+
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, IntoDeserializer, Visitor};
 
-use super::scanner::Scanner;
+use super::scanner::{Scanner, Written};
 use super::{BadLine, Text};
 
 /// A value's own JSON, to be parsed later or not at all.
@@ -41,52 +43,77 @@ pub fn parse<'a, T: Deserialize<'a>>(line: &'a [u8]) -> Result<T, BadLine> {
 }
 
 impl<'de> Scanner<'de> {
-    /// The next string's bytes, or its text where it has escapes, which serde_json undoes.
-    #[inline]
-    fn content(&mut self) -> Result<Result<&'de [u8], Text<'de>>, BadLine> {
-        let start = self.rest;
-        match self.string()? {
-            (bytes, false) => Ok(Ok(bytes)),
-            (_, true) => unescape(&start[..start.len() - self.rest.len()]).map(Err),
-        }
+    // These two are shared by every struct, which keeps the hook small.
+    #[inline(never)]
+    fn next_string(&mut self) -> Result<Written<'de>, BadLine> {
+        self.string()
     }
 
-    fn text(&mut self) -> Result<Text<'de>, BadLine> {
-        Ok(self.content()?.map_or_else(|text| text, Text::lossy))
+    #[inline(never)]
+    fn next_key(&mut self, is_first: bool) -> Result<Option<Written<'de>>, BadLine> {
+        self.key(is_first)
     }
 
     fn visit_number<V: Visitor<'de>>(&mut self, visitor: V) -> Result<V::Value, BadLine> {
-        self.peek()?;
-        let digits = self.number()?;
-        let add = |number: u64, digit: &u8| {
-            number.checked_mul(10)?.checked_add(char::from(*digit).to_digit(10)?.into())
-        };
-        match digits.iter().try_fold(0, add) {
-            Some(number) => visitor.visit_u64(number),
-            None => match other_number(digits)? {
-                Ok(negative) => visitor.visit_i64(negative),
-                Err(float) => visitor.visit_f64(float),
-            },
+        if let Some(number) = self.whole_number() {
+            return visitor.visit_u64(number);
         }
+        let number = self.other_number()?;
+        match (number.as_u64(), number.as_i64()) {
+            (Some(number), _) => visitor.visit_u64(number),
+            (_, Some(negative)) => visitor.visit_i64(negative),
+            _ => visitor.visit_f64(number.as_f64().ok_or(BadLine)?),
+        }
+    }
+
+    #[inline(never)]
+    fn other_number(&mut self) -> Result<serde_json::Number, BadLine> {
+        self.peek()?;
+        serde_json::from_slice(self.number()?).map_err(|_| BadLine)
     }
 }
 
-#[inline(never)]
-fn unescape(quoted: &[u8]) -> Result<Text<'_>, BadLine> {
-    let Some(start) = quoted.get(..MAX_TEXT_BYTES) else {
-        return serde_json::from_slice(quoted).map_err(|_| BadLine);
-    };
-    // The cut must not fall inside an escape, which is at most six bytes long.
-    let last = memchr::memrchr(b'\\', start).filter(|&at| at + 6 >= start.len()).unwrap_or(start.len());
-    let end = start[..last].iter().rposition(|&byte| byte != b'\\').map_or(0, |at| at + 1);
-    let cut = [&start[..end], b"\""].concat();
-    serde_json::from_slice(&cut).map(|text: Text| Text::copied(text.as_bytes())).map_err(|_| BadLine)
+impl<'de> Written<'de> {
+    fn text(self) -> Result<Text<'de>, BadLine> {
+        if self.has_escapes { unescape(self.bytes) } else { Ok(Text::lossy(self.bytes)) }
+    }
 }
 
+/// serde_json does the undoing.
 #[inline(never)]
-fn other_number(digits: &[u8]) -> Result<Result<i64, f64>, BadLine> {
-    let number: serde_json::Number = serde_json::from_slice(digits).map_err(|_| BadLine)?;
-    Ok(number.as_i64().ok_or(number.as_f64().ok_or(BadLine)?))
+fn unescape(written: &[u8]) -> Result<Text<'static>, BadLine> {
+    let kept = written.get(..MAX_TEXT_BYTES).map_or(written, |start| {
+        // The cut must not fall inside an escape, which is at most six bytes long.
+        let last = memchr::memrchr(b'\\', start).filter(|&at| at + 6 >= start.len()).unwrap_or(start.len());
+        &start[..start[..last].iter().rposition(|&byte| byte != b'\\').map_or(0, |at| at + 1)]
+    });
+    let quoted = [b"\"", kept, b"\""].concat();
+    serde_json::from_slice(&quoted).map(|text: Text| Text(text.0.into_owned().into())).map_err(|_| BadLine)
+}
+
+impl<'de> Deserializer<'de> for Written<'de> {
+    type Error = BadLine;
+
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, BadLine> {
+        match self.text()?.0 {
+            Cow::Borrowed(text) => visitor.visit_borrowed_str(text),
+            Cow::Owned(text) => visitor.visit_string(text),
+        }
+    }
+
+    #[inline]
+    fn deserialize_identifier<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, BadLine> {
+        if self.has_escapes {
+            visitor.visit_bytes(unescape(self.bytes)?.as_bytes())
+        } else {
+            visitor.visit_borrowed_bytes(self.bytes)
+        }
+    }
+
+    serde::forward_to_deserialize_any! {
+        bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str string bytes byte_buf option unit unit_struct
+        newtype_struct seq tuple tuple_struct map struct enum ignored_any
+    }
 }
 
 impl<'de> Deserializer<'de> for &mut Scanner<'de> {
@@ -94,10 +121,7 @@ impl<'de> Deserializer<'de> for &mut Scanner<'de> {
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, BadLine> {
         match self.peek()? {
-            b'"' => match self.text()?.0 {
-                std::borrow::Cow::Borrowed(text) => visitor.visit_borrowed_str(text),
-                std::borrow::Cow::Owned(text) => visitor.visit_string(text),
-            },
+            b'"' => self.next_string()?.deserialize_any(visitor),
             b'{' => self.deserialize_map(visitor),
             b'[' => self.deserialize_seq(visitor),
             b'n' => self.word(b"null").and_then(|()| visitor.visit_unit()),
@@ -116,15 +140,7 @@ impl<'de> Deserializer<'de> for &mut Scanner<'de> {
         if self.peek()? == b'[' {
             self.deserialize_seq(visitor)
         } else {
-            self.deserialize_identifier(visitor)
-        }
-    }
-
-    #[inline]
-    fn deserialize_identifier<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, BadLine> {
-        match self.content()? {
-            Ok(bytes) => visitor.visit_borrowed_bytes(bytes),
-            Err(text) => visitor.visit_bytes(text.as_bytes()),
+            self.next_string()?.deserialize_identifier(visitor)
         }
     }
 
@@ -170,7 +186,7 @@ impl<'de> Deserializer<'de> for &mut Scanner<'de> {
 
     /// Only variants without data, written as strings.
     fn deserialize_enum<V: Visitor<'de>>(self, _: &str, _: &[&str], visitor: V) -> Result<V::Value, BadLine> {
-        visitor.visit_enum(self.text()?.0.into_deserializer())
+        visitor.visit_enum(self.next_string()?.text()?.0.into_deserializer())
     }
 
     fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, BadLine> {
@@ -179,6 +195,7 @@ impl<'de> Deserializer<'de> for &mut Scanner<'de> {
 
     serde::forward_to_deserialize_any! {
         bool i8 i16 i32 i64 u8 u16 u32 u64 f32 char str string byte_buf unit unit_struct tuple tuple_struct
+        identifier
     }
 }
 
@@ -187,31 +204,22 @@ struct Members<'a, 'de> {
     is_first: bool,
 }
 
-impl<'de> Members<'_, 'de> {
-    #[inline]
-    fn next<S: DeserializeSeed<'de>>(&mut self, closing: u8, seed: S) -> Result<Option<S::Value>, BadLine> {
-        let has_next = self.scanner.has_next(closing, std::mem::take(&mut self.is_first))?;
-        has_next.then(|| seed.deserialize(&mut *self.scanner)).transpose()
-    }
-}
-
 impl<'de> de::SeqAccess<'de> for Members<'_, 'de> {
     type Error = BadLine;
 
     fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, BadLine> {
-        self.next(b']', seed)
+        let has_next = self.scanner.has_next(b']', std::mem::take(&mut self.is_first))?;
+        has_next.then(|| seed.deserialize(&mut *self.scanner)).transpose()
     }
 }
 
 impl<'de> de::MapAccess<'de> for Members<'_, 'de> {
     type Error = BadLine;
 
+    #[inline]
     fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, BadLine> {
-        let key = self.next(b'}', seed)?;
-        if key.is_some() {
-            self.scanner.expect(b':')?;
-        }
-        Ok(key)
+        let key = self.scanner.next_key(std::mem::take(&mut self.is_first))?;
+        key.map(|key| seed.deserialize(key)).transpose()
     }
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, BadLine> {

@@ -1,16 +1,24 @@
 //! Walking over JSON without building anything: most of a transcript's bytes are only passed over.
 
 use super::BadLine;
+use super::strings::{split_any, split_plain, string_after};
 
 /// Far above any real line, and far below what would exhaust a thread's stack.
 const MAX_DEPTH: u32 = 256;
-/// Keys and ids end within this many bytes, where a call to a vectorised search would not pay.
-const SHORT_STRING_BYTES: usize = 48;
+/// Any number of so many digits fits in 64 bits.
+const SAFE_DIGITS: usize = 19;
 
 pub struct Scanner<'a> {
     /// What has not been passed yet.
     pub rest: &'a [u8],
     depth: u32,
+}
+
+/// What is between a string's quotes.
+#[derive(Clone, Copy)]
+pub struct Written<'a> {
+    pub bytes: &'a [u8],
+    pub has_escapes: bool,
 }
 
 impl<'a> Scanner<'a> {
@@ -21,16 +29,21 @@ impl<'a> Scanner<'a> {
     /// The next byte that is not white space, left in place.
     #[inline]
     pub fn peek(&mut self) -> Result<u8, BadLine> {
-        loop {
-            match *self.rest {
-                [byte @ (b'!'..), ..] => return Ok(byte),
-                [b' ' | b'\t' | b'\r' | b'\n', ref rest @ ..] => self.rest = rest,
-                _ => return Err(BadLine),
-            }
+        match *self.rest {
+            [byte @ (b'!'..), ..] => Ok(byte),
+            _ => self.peek_past_space(),
         }
     }
 
-    #[inline]
+    #[cold]
+    fn peek_past_space(&mut self) -> Result<u8, BadLine> {
+        while let [b' ' | b'\t' | b'\r' | b'\n', rest @ ..] = self.rest {
+            self.rest = rest;
+        }
+        self.rest.first().copied().ok_or(BadLine)
+    }
+
+    #[inline(always)]
     pub fn expect(&mut self, byte: u8) -> Result<(), BadLine> {
         self.peek()?;
         self.word(&[byte])
@@ -49,7 +62,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// Moves to the next member or item, or past the closing `bracket` if there is none.
-    #[inline]
+    #[inline(always)]
     pub fn has_next(&mut self, bracket: u8, is_first: bool) -> Result<bool, BadLine> {
         if self.peek()? == bracket {
             self.depth -= 1;
@@ -61,14 +74,59 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    /// Passes a string, and returns what is between its quotes and whether that has escapes.
-    #[inline]
-    pub fn string(&mut self) -> Result<(&'a [u8], bool), BadLine> {
+    /// Passes a string.
+    #[inline(always)]
+    pub fn string(&mut self) -> Result<Written<'a>, BadLine> {
+        self.plain(b"\"", b"\"").map_or_else(|| self.any_string(), Ok)
+    }
+
+    /// Passes an object's next key and its colon, or the closing brace if there is none.
+    #[inline(always)]
+    pub fn key(&mut self, is_first: bool) -> Result<Option<Written<'a>>, BadLine> {
+        let key = if is_first { self.plain(b"\"", b"\":") } else { self.plain(b",\"", b"\":") };
+        if key.is_some() { Ok(key) } else { self.any_key(is_first) }
+    }
+
+    /// The usual case in one step: a short string without escapes, and no white space around it.
+    #[inline(always)]
+    fn plain(&mut self, lead: &[u8], ending: &[u8]) -> Option<Written<'a>> {
+        let bytes;
+        (bytes, self.rest) = split_plain(self.rest.strip_prefix(lead)?, ending)?;
+        Some(Written { bytes, has_escapes: false })
+    }
+
+    #[inline(never)]
+    fn any_string(&mut self) -> Result<Written<'a>, BadLine> {
         self.expect(b'"')?;
-        let bytes = self.rest;
-        let (end, has_escapes) = string_end(bytes).ok_or(BadLine)?;
-        self.rest = &bytes[end + 1..];
-        Ok((&bytes[..end], has_escapes))
+        let bytes;
+        (bytes, self.rest) = split_any(self.rest).ok_or(BadLine)?;
+        Ok(Written { bytes, has_escapes: memchr::memchr(b'\\', bytes).is_some() })
+    }
+
+    #[inline(never)]
+    fn any_key(&mut self, is_first: bool) -> Result<Option<Written<'a>>, BadLine> {
+        if !self.has_next(b'}', is_first)? {
+            return Ok(None);
+        }
+        let key = self.any_string()?;
+        self.expect(b':').map(|()| Some(key))
+    }
+
+    /// Passes a number if it is digits alone, as nearly all are.
+    #[inline]
+    pub fn whole_number(&mut self) -> Option<u64> {
+        let mut number = 0;
+        for (at, &byte) in self.rest.iter().enumerate().take(SAFE_DIGITS) {
+            match byte {
+                b'0'..=b'9' => number = number * 10 + u64::from(byte - b'0'),
+                b',' | b'}' if at > 0 => {
+                    self.rest = &self.rest[at..];
+                    return Some(number);
+                }
+                _ => break,
+            }
+        }
+        None
     }
 
     /// Passes the characters that a number may have.
@@ -81,69 +139,40 @@ impl<'a> Scanner<'a> {
     }
 
     /// Passes any value, checking its structure but not what is inside its strings.
+    #[inline(never)]
     pub fn skip(&mut self) -> Result<(), BadLine> {
+        self.skip_value()
+    }
+
+    #[inline(always)]
+    fn skip_value(&mut self) -> Result<(), BadLine> {
         match self.peek()? {
-            b'"' => self.string().map(drop),
+            b'"' => string_after(b"\"", self.rest).map(|(_, rest)| self.rest = rest).ok_or(BadLine),
             b'n' => self.word(b"null"),
             b't' => self.word(b"true"),
             b'f' => self.word(b"false"),
-            opening @ (b'{' | b'[') => {
-                self.open(opening)?;
-                let (closing, mut is_first) = (if opening == b'{' { b'}' } else { b']' }, true);
-                while self.has_next(closing, std::mem::take(&mut is_first))? {
-                    if opening == b'{' {
-                        self.string()?;
-                        self.expect(b':')?;
-                    }
-                    self.skip()?;
-                }
-                Ok(())
-            }
+            b'{' => self.skip_object(),
+            b'[' => self.skip_array(),
             _ => self.number().map(drop),
         }
     }
-}
 
-/// Splits off the string that `lead` opens, as it is written; the rest follows its closing quote.
-#[inline]
-pub fn string_after<'a>(lead: &[u8], bytes: &'a [u8]) -> Option<(&'a [u8], &'a [u8])> {
-    let bytes = bytes.strip_prefix(lead)?;
-    let (end, _) = string_end(bytes)?;
-    Some((&bytes[..end], &bytes[end + 1..]))
-}
-
-/// The position of a string's closing quote, and whether there are escapes before it.
-#[inline]
-fn string_end(bytes: &[u8]) -> Option<(usize, bool)> {
-    let plain = plain_length(bytes)?;
-    if bytes[plain] == b'"' { Some((plain, false)) } else { Some((closing_quote(bytes, plain)?, true)) }
-}
-
-/// The position of the first quote or backslash, sought eight bytes at a time.
-#[inline]
-fn plain_length(bytes: &[u8]) -> Option<usize> {
-    const ONES: u64 = u64::MAX / 255;
-    let mut at = 0;
-    while at < SHORT_STRING_BYTES
-        && let Some(word) = bytes[at..].first_chunk()
-    {
-        let word = u64::from_le_bytes(*word);
-        // The lowest set bit marks the first byte that equals `byte`.
-        let matches = |byte: u8| {
-            let zeroed = word ^ (ONES * u64::from(byte));
-            zeroed.wrapping_sub(ONES) & !zeroed & (ONES << 7)
-        };
-        match matches(b'"') | matches(b'\\') {
-            0 => at += 8,
-            found => return Some(at + found.trailing_zeros() as usize / 8),
+    #[inline(never)]
+    fn skip_object(&mut self) -> Result<(), BadLine> {
+        self.open(b'{')?;
+        let mut is_first = true;
+        while self.key(std::mem::take(&mut is_first))?.is_some() {
+            self.skip_value()?;
         }
+        Ok(())
     }
-    Some(at + memchr::memchr2(b'"', b'\\', &bytes[at..])?)
-}
 
-/// The first quote from `from` on that follows an even number of backslashes.
-fn closing_quote(bytes: &[u8], from: usize) -> Option<usize> {
-    let is_closing =
-        |&at: &usize| bytes[..at].iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 0;
-    memchr::memchr_iter(b'"', &bytes[from..]).map(|at| from + at).find(is_closing)
+    fn skip_array(&mut self) -> Result<(), BadLine> {
+        self.open(b'[')?;
+        let mut is_first = true;
+        while self.has_next(b']', std::mem::take(&mut is_first))? {
+            self.skip()?;
+        }
+        Ok(())
+    }
 }

@@ -62,9 +62,8 @@ impl Reply<'_> {
 
     /// The calls to an advisor model that `of` made. Its own counts leave them out.
     pub fn advisor_calls(&self, of: &Call) -> Vec<Call> {
-        let iterations = self.usage.iter().flat_map(|usage| usage.iterations.iter().flatten());
-        let advice = iterations.filter(|usage| usage.kind.as_deref() == Some("advisor_message"));
-        let calls = advice.zip(0..).map(|(usage, index)| {
+        let Some(Usage { iterations: Some(advice), .. }) = &self.usage else { return Vec::new() };
+        let calls = advice.0.iter().zip(0..).map(|(usage, index)| {
             let model = usage.model.as_ref().map(Text::name).unwrap_or_default();
             let advice = call(of.key.and_number(index), of.time, model, usage, true);
             Call { regional: of.regional, skill: of.skill.clone(), standing: of.standing, ..advice }

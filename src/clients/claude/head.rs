@@ -91,10 +91,10 @@ impl<'a> Head<'a> {
 
 /// False if a tool result's line cannot hold the id of a subagent or of background work.
 pub fn may_report_work(line: &[u8]) -> bool {
-    static FINDERS: LazyLock<[Finder; 3]> =
-        LazyLock::new(|| ["toolUseResult\"", "agentId\"", "askId\""].map(Finder::new));
-    let [report, ids @ ..] = &*FINDERS;
-    report.find(line).is_some_and(|at| ids.iter().any(|id| id.find(&line[at..]).is_some()))
+    static FINDERS: LazyLock<[Finder; 2]> = LazyLock::new(|| ["toolUseResult\"", "Id\""].map(Finder::new));
+    let [report, id] = &*FINDERS;
+    let report = report.find(line).map_or(&[][..], |at| &line[at..]);
+    id.find_iter(report).any(|at| report[..at].ends_with(b"agent") || report[..at].ends_with(b"ask"))
 }
 
 /// Whether Claude Code wrote the line, which may be cut short.
@@ -126,6 +126,7 @@ fn plain_member(bytes: &[u8]) -> Option<(&[u8], &[u8], &[u8])> {
 }
 
 /// Splits off a leading string, with any escapes as they are: a Windows path is plain enough.
+#[inline(always)]
 fn plain_string(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
     jsonl::string_after(b"\"", bytes)
 }

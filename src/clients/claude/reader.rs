@@ -38,7 +38,7 @@ impl Reader for Transcript {
         let kind = match Head::of(line).kind() {
             Some(kind) if kind != Kind::Other => kind,
             // An assistant line's type comes after its content, so try that first.
-            _ => match jsonl::parse::<Assistant>(line) {
+            _ => match &mut jsonl::parse::<Assistant>(line) {
                 Ok(reply) if &*reply.kind == "assistant" => {
                     self.read_assistant(reply, line, facts);
                     return Ok(());
@@ -47,8 +47,8 @@ impl Reader for Transcript {
             },
         };
         match kind {
-            Kind::Assistant => self.read_assistant(jsonl::parse(line)?, line, facts),
-            Kind::User => self.read_user(jsonl::parse(line)?, line, facts),
+            Kind::Assistant => self.read_assistant(&mut jsonl::parse(line)?, line, facts),
+            Kind::User => self.read_user(&mut jsonl::parse(line)?, line, facts),
             Kind::System => self.read_system(line, facts)?,
             Kind::CostState => {
                 let mut total: wire::CostState = jsonl::parse(line)?;
@@ -59,13 +59,13 @@ impl Reader for Transcript {
             Kind::Attachment => {
                 if &*jsonl::parse::<wire::Attachment>(line)?.attachment.kind == "model_call" {
                     self.request
-                        .read(&jsonl::parse::<wire::ModelCall>(line)?.identified(&mut self.ids), facts);
+                        .read(jsonl::parse::<wire::ModelCall>(line)?.identified(&mut self.ids), facts);
                 }
             }
             Kind::Progress => {
                 if quotes_a_reply(line)? {
-                    let progress: wire::AgentProgress = jsonl::parse(line)?;
-                    model_calls::read_quoted(&progress.identified(&mut self.ids), facts);
+                    let mut progress: wire::AgentProgress = jsonl::parse(line)?;
+                    model_calls::read_quoted(progress.identified(&mut self.ids), facts);
                 }
             }
             Kind::Other => {}
@@ -85,8 +85,8 @@ impl Transcript {
         self.side.awaits_task() || threads.any(|thread| thread.skills.awaits_result())
     }
 
-    fn read_user(&mut self, line: User, bytes: &[u8], facts: &mut Facts) {
-        let line = &line.identified(&mut self.ids);
+    fn read_user(&mut self, line: &mut User, bytes: &[u8], facts: &mut Facts) {
+        let line = line.identified(&mut self.ids);
         let said = Said::by(line);
         // Results are mostly skipped, so little may depend on them.
         let is_result = matches!(said, Said::ToolResults);
@@ -102,8 +102,8 @@ impl Transcript {
         self.main.read_user(line, said, bytes, facts);
     }
 
-    fn read_assistant(&mut self, line: Assistant, bytes: &[u8], facts: &mut Facts) {
-        let line = &line.identified(&mut self.ids);
+    fn read_assistant(&mut self, line: &mut Assistant, bytes: &[u8], facts: &mut Facts) {
+        let line = line.identified(&mut self.ids);
         let (time, is_side) = (line.timestamp.0, line.is_sidechain == Some(true));
         let has_failed = line.is_api_error_message == Some(true);
         if line.message.is_synthetic() && !has_failed {

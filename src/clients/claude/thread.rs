@@ -1,6 +1,8 @@
 //! The turn in progress in a thread: its calls, the tools that start other work, and its outcome.
 
-use memchr::memmem;
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
 use serde::{Deserialize, Serialize};
 
 use super::skills::{self, Role, Skills};
@@ -8,6 +10,8 @@ use super::wire::{self, Assistant, Place, User};
 use super::{head, keys, said};
 use crate::jsonl::{self, Text};
 use crate::model::{Call, Facts, Invocation, Key, Name, Origin, Outcome, Session, Standing, Time, Turn};
+
+static BACKGROUND: LazyLock<Finder> = LazyLock::new(|| Finder::new("run_in_background"));
 
 #[derive(Serialize, Deserialize)]
 pub struct Thread {
@@ -32,7 +36,10 @@ pub fn turn_at(place: &Place, origin: Origin) -> Turn {
         origin,
         session: Some(Session::FoundIn(place.session.name())),
         start: Some(place.time),
-        folder: place.folder.map(|folder| Name::new(&**folder)),
+        folder: place
+            .folder
+            .and_then(|folder| jsonl::parse(folder.0).ok())
+            .map(|folder: Text| Name::new(&*folder)),
         // The client writes HEAD outside a repository, too.
         branch: place.branch.filter(|branch| !matches!(&***branch, "" | "HEAD")).map(Text::name),
         ..Turn::default()
@@ -103,7 +110,8 @@ impl Thread {
             call.skill = self.skills.attribute(self.turn, line, facts);
         }
         let advisor_calls = line.message.advisor_calls(&call);
-        for call in std::iter::once(call).chain(advisor_calls) {
+        facts.call(self.turn, call);
+        for call in advisor_calls {
             facts.call(self.turn, call);
         }
         if !is_replay {
@@ -126,7 +134,7 @@ impl Thread {
                     true
                 }
                 "Agent" | "Task" | "SendMessage" | "Workflow" | "Monitor" => true,
-                "Bash" | "PowerShell" => memmem::find(bytes, b"run_in_background").is_some(),
+                "Bash" | "PowerShell" => BACKGROUND.find(bytes).is_some(),
                 _ => false,
             };
             if may_start_work && let Some(name) = keys::tool_use(&line.session_id, id) {

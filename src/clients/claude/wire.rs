@@ -3,13 +3,15 @@
 use std::collections::BTreeMap;
 use std::fmt;
 use std::marker::PhantomData;
+use std::sync::LazyLock;
 
+use memchr::memmem::Finder;
 use serde::Deserialize;
 use serde::de::value::SeqAccessDeserializer;
-use serde::de::{Deserializer, SeqAccess, Visitor};
+use serde::de::{Deserializer, Error, SeqAccess, Visitor};
 
 use super::ids::Ids;
-use crate::jsonl::{Count, Raw, Stamp, Text, Wide};
+use crate::jsonl::{self, Count, Raw, Stamp, Text, Wide};
 use crate::model::{Name, Time};
 
 #[derive(Deserialize)]
@@ -22,7 +24,7 @@ pub struct Typed<'a> {
 pub struct Place<'a> {
     pub time: Time,
     pub session: &'a Text<'a>,
-    pub folder: Option<&'a Text<'a>>,
+    pub folder: Option<&'a Raw<'a>>,
     pub branch: Option<&'a Text<'a>>,
 }
 
@@ -38,13 +40,14 @@ macro_rules! conversation_line {
             pub session_id: Text<'a>,
             #[serde(default)]
             pub uuid: Text<'a>,
-            cwd: Option<Text<'a>>,
+            /// Raw, since few lines open a turn and a Windows path is full of escapes.
+            cwd: Option<Raw<'a>>,
             git_branch: Option<Text<'a>>,
             $($fields)*
         }
 
         impl $name<'_> {
-            pub fn identified(mut self, ids: &mut Ids) -> Self {
+            pub fn identified(&mut self, ids: &mut Ids) -> &Self {
                 ids.complete(&mut self.session_id, &mut self.uuid, self.timestamp.0);
                 self
             }
@@ -226,11 +229,28 @@ pub struct Usage<'a> {
     pub service_tier: Option<Text<'a>>,
     pub speed: Option<Text<'a>>,
     pub inference_geo: Option<Text<'a>>,
-    pub iterations: Option<Vec<Usage<'a>>>,
+    pub iterations: Option<Advice<'a>>,
     /// Of an iteration.
     #[serde(rename = "type")]
     pub kind: Option<Text<'a>>,
     pub model: Option<Text<'a>>,
+}
+
+/// The iterations that went to an advisor model. The others repeat the usage, and are mostly alone.
+pub struct Advice<'a>(pub Vec<Usage<'a>>);
+
+impl<'de: 'a, 'a> Deserialize<'de> for Advice<'a> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        const KIND: &str = "advisor_message";
+        static FINDER: LazyLock<Finder> = LazyLock::new(|| Finder::new(KIND));
+        let Raw(list) = Raw::deserialize(deserializer)?;
+        let mut iterations: Vec<Usage> = match FINDER.find(list) {
+            Some(_) => jsonl::parse(list).map_err(D::Error::custom)?,
+            None => Vec::new(),
+        };
+        iterations.retain(|usage| usage.kind.as_deref() == Some(KIND));
+        Ok(Self(iterations))
+    }
 }
 
 #[derive(Clone, Copy, Default, Deserialize)]
