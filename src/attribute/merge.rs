@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::Dirty;
 use super::graph::Graph;
 use crate::ledger::Ledger;
-use crate::model::{Call, Key, KeyMap, KeySet, Total, Turn};
+use crate::model::{Call, Key, KeyMap, KeySet, Standing, Total, Turn};
 
 /// Returns the turns whose causes must be resolved.
 pub fn turns(graph: &mut Graph, sightings: KeyMap<Turn>, dirty: &mut Dirty) -> Result<KeySet> {
@@ -21,8 +21,8 @@ pub fn turns(graph: &mut Graph, sightings: KeyMap<Turn>, dirty: &mut Dirty) -> R
         if merged == *stored {
             continue;
         }
-        let new_calls = merged.calls.iter().filter(|call| position(stored, call.key).is_none());
-        claims.extend(new_calls.map(|call| [call.key, key]));
+        let is_new = |call: &&Call| call.standing != Standing::Sole && position(stored, call.key).is_none();
+        claims.extend(merged.calls.iter().filter(is_new).map(|call| [call.key, key]));
         if (merged.origin, merged.began(), &merged.causes) != (stored.origin, stored.began(), &stored.causes)
         {
             unlinked.insert(key);

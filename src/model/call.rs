@@ -63,6 +63,8 @@ impl Known {
 /// Where copies of a call sit under different turns, the first of these keeps it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Standing {
+    /// Its key is made from its turn's, so no other turn can have it and no holder need be noted.
+    Sole,
     #[default]
     MainThread,
     SideThread,

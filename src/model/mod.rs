@@ -5,6 +5,7 @@ mod facts;
 mod invocation;
 mod key;
 mod money;
+mod packed_calls;
 mod run;
 mod time;
 mod tokens;

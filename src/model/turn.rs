@@ -27,6 +27,7 @@ pub struct Turn {
     pub folder: Option<Name>,
     pub project: Option<Project>,
     pub branch: Option<Name>,
+    #[serde(with = "super::packed_calls")]
     pub calls: Vec<Call>,
     /// Installed versions and revisions that the hook saw live. They only fill gaps.
     pub notes: Vec<Invocation>,

@@ -45,7 +45,7 @@ pub struct Identity {
     pub has_id: bool,
     /// The start of its calls' keys, the same in every file that may hold them.
     pub calls: Key,
-    /// Anything but `MainThread` says that it may yet be a copy, and then yields to the original.
+    /// Anything after `MainThread` says that it may yet be a copy, and then yields to the original.
     pub standing: Standing,
     /// It can open a run: it is no subagent's, and names no other turn as its root.
     pub is_root: bool,
@@ -115,7 +115,7 @@ impl Thread {
         let is_root =
             self.subagent.is_none() && start.root_turn_id.as_deref().is_none_or(|root| Some(root) == id);
         if id.is_some_and(is_unique) {
-            return Some(Identity { key, has_id: true, calls: key, standing: Standing::MainThread, is_root });
+            return Some(Identity { key, has_id: true, calls: key, standing: Standing::Sole, is_root });
         }
         let standing = match self.copied_headers {
             _ if self.past_copies || self.ancestor.is_none() => Standing::MainThread,

@@ -76,7 +76,7 @@ impl Current {
     /// A turn that may be a copy is not called typed, so it vanishes if the original takes its calls.
     fn typed(&self, command: Option<&str>, facts: &mut Facts) {
         if self.identity.is_root {
-            let is_original = self.identity.standing == Standing::MainThread;
+            let is_original = self.identity.standing <= Standing::MainThread;
             let origin = if is_original { Origin::Typed } else { Origin::Continued };
             self.report(
                 Turn { origin, command: command.map(Invocation::built_in), ..Turn::default() },

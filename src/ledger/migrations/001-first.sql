@@ -24,8 +24,8 @@ CREATE TABLE turns (key INTEGER UNIQUE, parent INTEGER, session INTEGER, facts B
 CREATE INDEX turns_by_parent ON turns (parent, key) WHERE parent IS NOT NULL;
 CREATE INDEX turns_by_session ON turns (session);
 
--- The one turn that holds each call.
-CREATE TABLE holders (call INTEGER PRIMARY KEY, turn INTEGER NOT NULL);
+-- The one turn that holds each call that several might have.
+CREATE TABLE holders (call INTEGER PRIMARY KEY, turn INTEGER);
 
 CREATE TABLE aliases (name INTEGER, time INTEGER, turn INTEGER, PRIMARY KEY (name, time, turn)) WITHOUT ROWID;
 CREATE TABLE causes (name INTEGER, time INTEGER, turn INTEGER, PRIMARY KEY (name, time, turn)) WITHOUT ROWID;
