@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::draft::Draft;
-use crate::model::{Basis, Key, Known, Name, Run, Slice, Time, Usage};
-use crate::pricing::{self, Prices};
+use crate::model::{Basis, Key, Known, Run, Slice, Time, Usage};
+use crate::pricing::{CanonicalNames, Prices};
 
 #[derive(Debug)]
 pub struct PricedCall {
@@ -19,13 +19,9 @@ pub struct PricedCall {
 }
 
 pub fn priced_calls<'a>(draft: &'a Draft, prices: &'a Prices) -> impl Iterator<Item = PricedCall> + 'a {
-    // Most calls repeat the model of the one before.
-    let mut spelling = (Name::default(), Name::default());
+    let mut names = CanonicalNames::default();
     draft.entries.iter().filter(|entry| !entry.forgotten).map(move |entry| {
         let call = &entry.call;
-        if spelling.0 != call.model {
-            spelling = (call.model.clone(), pricing::canonical(&call.model));
-        }
         let (task, agent) = entry.thread.agent.clone().filter(|_| !call.compaction).unzip();
         let price =
             call.billed.or_else(|| (call.known > Known::Nothing).then(|| prices.of_call(call)).flatten());
@@ -45,7 +41,7 @@ pub fn priced_calls<'a>(draft: &'a Draft, prices: &'a Prices) -> impl Iterator<I
         };
         PricedCall {
             time: call.time,
-            slice: Slice { model: spelling.1.clone(), skill: call.skill.clone(), agent, usage },
+            slice: Slice { model: names.of(&call.model), skill: call.skill.clone(), agent, usage },
             compaction: call.compaction,
             task,
             caller: entry.thread.caller.filter(|_| task.is_some()),

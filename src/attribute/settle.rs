@@ -8,7 +8,7 @@ use super::draft::{Draft, Entry};
 use super::unrecorded::{self, Unrecorded};
 use crate::ledger::Ledger;
 use crate::model::{Basis, Key, KeyMap, Known, Money, Name, Run, Tokens, Total};
-use crate::pricing::{Prices, canonical};
+use crate::pricing::{CanonicalNames, Prices, canonical};
 
 /// A call of the session, with the position of its run.
 struct Member<'a> {
@@ -28,10 +28,10 @@ pub fn settle(
 ) -> Result<Run> {
     totals.sort_by_key(unrecorded::recency);
     let described = drafts.iter().rev().find(|draft| draft.is_shown).map(|draft| draft.run.clone());
-    let mut members = Vec::new();
+    let (mut members, mut names) = (Vec::new(), CanonicalNames::default());
     for (run, draft) in drafts.iter_mut().enumerate() {
         let own = draft.entries.iter_mut().filter(|entry| entry.session == Some(session));
-        members.extend(own.map(|entry| Member { run, model: canonical(&entry.call.model), entry }));
+        members.extend(own.map(|entry| Member { run, model: names.of(&entry.call.model), entry }));
     }
     members.sort_unstable_by_key(|member| (member.entry.call.time, member.entry.call.key));
 

@@ -15,7 +15,7 @@ use rustc_hash::FxHashMap;
 
 pub use imports::Imports;
 pub use litellm::PriceList;
-pub use names::canonical;
+pub use names::{CanonicalNames, canonical};
 pub use patch::Patch;
 pub use rates::{ByKind, Factor, KIND_NAMES, Rates};
 pub use table::CHECKED;
