@@ -73,6 +73,7 @@ pub fn reprice(ledger: &Ledger, config: &Config) -> Result<()> {
     if !needs_repricing(ledger, config)? {
         return Ok(());
     }
+    ledger.make_room()?;
     // No table has this fingerprint, so a repricing that is cut short is done again.
     ledger.set_priced_with(Key::default())?;
     for sessions in ledger.sessions()?.chunks(SESSIONS_PER_REPRICE) {

@@ -1,5 +1,6 @@
 //! The `cmdmeter` command line: one file per subcommand.
 
+mod answer;
 mod app;
 mod nothing;
 mod reading;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use clap::builder::PossibleValuesParser;
 
-use super::App;
+use super::{App, answer};
 use crate::clients;
 use crate::config::Glob;
 use crate::ingest::Found;
@@ -46,6 +46,15 @@ impl SourceArgs {
         let ledger = ledger?;
         app.scan(&ledger, found)?;
         Ok(ledger)
+    }
+
+    /// As `open` and then `ask`, but sooner: see [`answer::caught_up`].
+    pub fn ask<T>(&self, app: &App, ask: impl Fn(&Ledger) -> Result<T>) -> Result<(Ledger, T)> {
+        if self.from.is_empty() && !self.no_scan {
+            return answer::caught_up(app, ask);
+        }
+        let ledger = self.open(app)?;
+        ask(&ledger).map(|answer| (ledger, answer))
     }
 }
 

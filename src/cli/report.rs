@@ -8,7 +8,7 @@ use super::{App, Exit, nothing};
 use crate::ledger::Order;
 use crate::model::Run;
 use crate::render::report::{self, Overview};
-use crate::report::{By, Dearest, Grouping, Label, Report};
+use crate::report::{By, Dearest, Grouping, Label, Query, Report};
 
 const DEAREST_RUNS: usize = 5;
 
@@ -35,12 +35,26 @@ pub struct Args {
 }
 
 pub fn run(app: &App, args: Args, out: &mut dyn Write) -> Result<Exit> {
-    let ledger = args.source.open(app)?;
+    let (ledger, (report, overview)) =
+        args.source.ask(app, |ledger| sum_up(&args.filters.query(app, ledger)?, &args))?;
     let query = args.filters.query(app, &ledger)?;
     let format = args.format.format;
-    let mut grouping = Grouping::new(&query, if args.by.is_empty() { &[By::Command] } else { &args.by });
-    let mut overview = (args.by.is_empty() && !format.is_for_programs())
-        .then(|| (Grouping::new(&query, &[By::Project]), Dearest::new(DEAREST_RUNS)));
+    let is_empty = report.rows.is_empty() && report.total.runs == 0;
+    if is_empty {
+        say(nothing::why(app, &args.source, &query)?);
+    }
+    if format.is_for_programs() {
+        report::write_records(out, format, &report)?;
+    } else if !is_empty {
+        report::write_tables(out, format, &report, overview.as_ref(), query.filter.zone)?;
+    }
+    Ok(Exit::Done)
+}
+
+fn sum_up(query: &Query, args: &Args) -> Result<(Report, Option<Overview>)> {
+    let mut grouping = Grouping::new(query, if args.by.is_empty() { &[By::Command] } else { &args.by });
+    let mut overview = (args.by.is_empty() && !args.format.format.is_for_programs())
+        .then(|| (Grouping::new(query, &[By::Project]), Dearest::new(DEAREST_RUNS)));
     let mut add = |runs: &[Run]| {
         grouping.add_as_one(runs);
         if let Some((projects, dearest)) = &mut overview {
@@ -57,19 +71,10 @@ pub fn run(app: &App, args: Args, out: &mut dyn Write) -> Result<Exit> {
         })?;
     }
     let report = grouping.finish();
-    let is_empty = report.rows.is_empty() && report.total.runs == 0;
-    if is_empty {
-        say(nothing::why(app, &args.source, &query)?);
-    }
-    if format.is_for_programs() {
-        report::write_records(out, format, &report)?;
-    } else if !is_empty {
-        let overview = overview
-            .filter(|_| is_mostly_prompts(&report))
-            .map(|(projects, dearest)| Overview { projects: projects.finish(), dearest: dearest.finish() });
-        report::write_tables(out, format, &report, overview.as_ref(), query.filter.zone)?;
-    }
-    Ok(Exit::Done)
+    let overview = overview
+        .filter(|_| is_mostly_prompts(&report))
+        .map(|(projects, dearest)| Overview { projects: projects.finish(), dearest: dearest.finish() });
+    Ok((report, overview))
 }
 
 /// A table of commands then says little.

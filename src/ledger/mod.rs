@@ -15,12 +15,13 @@ use rusqlite::types::{FromSql, FromSqlResult, ToSqlOutput, ValueRef};
 use rusqlite::{Connection, ToSql, Transaction, TransactionBehavior};
 
 pub use facts::StoredTurn;
-pub use open::{NeedsMigration, advice};
+pub use open::{NeedsMigration, advice, checkpoint};
 pub use receipts::EndingMark;
 pub use run_row::{RunState, StoredRun};
 pub use runs::Order;
+pub use rusqlite::InterruptHandle as Stop;
 pub use sharing::Serial;
-pub use sources::Cursor;
+pub use sources::{Cursor, FinishedSources};
 
 use crate::model::{Key, Time};
 
@@ -47,6 +48,11 @@ impl Ledger {
 
     pub fn begin(&self) -> Result<Writing<'_>> {
         Ok(Writing(Transaction::new_unchecked(&self.db, TransactionBehavior::Immediate)?))
+    }
+
+    /// Lets another thread make the query in progress fail.
+    pub fn stopper(&self) -> Stop {
+        self.db.get_interrupt_handle()
     }
 
     fn execute(&self, sql: &str, params: impl rusqlite::Params) -> Result<usize> {

@@ -14,6 +14,8 @@ use crate::files::{create_private_folder, private_file};
 
 /// Append only: a released migration never changes.
 const MIGRATIONS: &[M] = &[M::up(include_str!("migrations/001-first.sql"))];
+/// One pass over a table needs no more, and fresh memory costs more than reading into used memory.
+const SMALL_CACHE_KILOBYTES: i32 = 200;
 /// Holds the indexes of a gigabyte of transcripts, and bounds the memory of any larger scan.
 const CACHE_KILOBYTES: i32 = 8000;
 const CLI_PATIENCE: Duration = Duration::from_secs(10);
@@ -38,7 +40,7 @@ impl Ledger {
         let open = || {
             let mut db = connect(path, CLI_PATIENCE)?;
             upgrade(&mut db, path, MIGRATIONS)?;
-            db.pragma_update(None, "cache_size", -CACHE_KILOBYTES)?;
+            db.pragma_update(None, "cache_size", -SMALL_CACHE_KILOBYTES)?;
             // A checkpoint waits for the disk twice, and a long scan would rewrite the same pages in each.
             db.pragma_update(None, "wal_autocheckpoint", 65_536)?;
             anyhow::Ok(Self { db })
@@ -59,13 +61,23 @@ impl Ledger {
         Ok(Self { db })
     }
 
+    /// For much writing, or a sort.
+    pub fn make_room(&self) -> Result<()> {
+        Ok(self.db.pragma_update(None, "cache_size", -CACHE_KILOBYTES)?)
+    }
+
     /// A ledger that is gone once dropped.
     pub fn throwaway() -> Result<Self> {
         let mut db = tuned(Connection::open("")?)?;
-        db.pragma_update(None, "cache_size", -CACHE_KILOBYTES)?;
         Migrations::from_slice(MIGRATIONS).to_latest(&mut db)?;
         Ok(Self { db })
     }
+}
+
+/// Does on this thread, beside an open ledger's reading, the copying and waiting for the disk that
+/// closing it would. Whatever fails here is left for then.
+pub fn checkpoint(path: &Path) {
+    _ = connect(path, Duration::ZERO).map(|db| db.execute_batch("PRAGMA wal_checkpoint(PASSIVE)"));
 }
 
 fn connect(path: &Path, patience: Duration) -> Result<Connection> {

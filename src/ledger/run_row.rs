@@ -5,10 +5,13 @@ use rusqlite::{Row, params};
 use serde::{Deserialize, Serialize};
 
 use super::Ledger;
+use crate::jsonl;
 use crate::model::{
     Basis, Invocation, Key, Kind, Known, Money, Name, Outcome, Run, RunId, Session, Slice, Time, Tokens,
     Usage,
 };
+
+const DAMAGED: &str = "a damaged run";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum RunState {
@@ -120,17 +123,15 @@ impl StoredRun {
             None => None,
         };
         let (kind, outcome) = (text(6)?, text(16)?);
-        let slices: Vec<SliceJson> = serde_json::from_str(text(21)?.unwrap_or_default())?;
+        let json = |column: usize| anyhow::Ok(row.get_ref(column)?.as_bytes_or_null()?);
+        let slices: Vec<SliceJson> = jsonl::parse(json(21)?.unwrap_or_default()).context(DAMAGED)?;
         let run = Run {
             id: RunId(row.get(0)?),
             client: name(4)?.unwrap_or_default(),
             session: name(5)?.unwrap_or_default(),
-            kind: Kind::ALL
-                .into_iter()
-                .find(|known| Some(known.as_str()) == kind)
-                .context("a damaged run")?,
+            kind: Kind::ALL.into_iter().find(|known| Some(known.as_str()) == kind).context(DAMAGED)?,
             command,
-            skills: text(12)?.map(serde_json::from_str).transpose()?.unwrap_or_default(),
+            skills: json(12)?.map(jsonl::parse).transpose().context(DAMAGED)?.unwrap_or_default(),
             follows: row.get::<_, Option<Key>>(13)?.map(RunId),
             started: row.get(14)?,
             duration_ms: row.get(15)?,

@@ -37,6 +37,9 @@ impl Ledger {
                  ORDER BY coalesce(follows, key), follows"
             }
         };
+        if order != Order::Any {
+            self.make_room()?;
+        }
         self.stream(sql, [from, until], |run| each(run).map(|()| true))
     }
 

@@ -22,6 +22,9 @@ pub struct Cursor {
     pub state: Option<Vec<u8>>,
 }
 
+/// The reader's version and the stamp of every source that was read to its end.
+pub type FinishedSources = KeyMap<(u8, Key)>;
+
 #[derive(Debug, Default)]
 pub struct SourceCounts {
     pub sources: u64,
@@ -29,8 +32,7 @@ pub struct SourceCounts {
 }
 
 impl Ledger {
-    /// The reader's version and the stamp of every source that was read to its end.
-    pub fn finished_sources(&self) -> Result<KeyMap<(u8, Key)>> {
+    pub fn finished_sources(&self) -> Result<FinishedSources> {
         let mut query = self.db.prepare("SELECT key, reader, stamp FROM sources WHERE finished")?;
         let rows = query.query_map([], |row| Ok((row.get(0)?, (row.get(1)?, row.get(2)?))))?;
         Ok(rows.collect::<Result<_, _>>()?)

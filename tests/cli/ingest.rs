@@ -115,6 +115,21 @@ fn odd_entries_never_stop_the_rest() {
     assert_eq!(done.code, 0);
     assert!(done.stderr.contains("x.jsonl: not a regular file"), "{}", done.stderr);
     assert_eq!(sum(&machine.runs(&[]), "calls"), 3);
+    assert!(machine.run(&["report"]).stderr.contains("x.jsonl: not a regular file"));
+}
+
+#[test]
+fn a_report_begun_while_many_files_are_listed_still_has_the_newest_lines() {
+    let machine = Machine::new();
+    for number in 0..1000 {
+        machine.write(format!(".claude/projects/p{number}/s1.jsonl"), builds(number..number + 1));
+    }
+    for runs in 1000..1005 {
+        for _ in 0..2 {
+            assert_eq!(machine.json(&["report"])["total"]["runs"], runs);
+        }
+        machine.append(".claude/projects/p0/s1.jsonl", builds(runs..runs + 1));
+    }
 }
 
 #[test]
