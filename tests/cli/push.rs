@@ -1,20 +1,35 @@
 //! What `push` says to a server, and of it. `tests/services` pushes to a real ClickHouse.
 
 use std::io::{BufRead, BufReader, Read, Write};
-use std::net::TcpListener;
+use std::net::{TcpListener, TcpStream};
+use std::sync::Arc;
 use std::sync::mpsc::{Receiver, channel};
+
+use rustls::crypto::aws_lc_rs::default_provider;
+use rustls::{ServerConfig, ServerConnection, StreamOwned};
 
 use crate::support::Machine;
 use crate::transcript::{Transcript, machine};
 
 /// A server that gives every request the same answer. Returns its address and the requests' heads.
 fn answering(status: &'static str, body: &'static str) -> (String, Receiver<String>) {
+    answering_through(|stream| stream, status, body)
+}
+
+fn answering_through<S: Read + Write>(
+    wrap: impl Fn(TcpStream) -> S + Send + 'static,
+    status: &'static str,
+    body: &'static str,
+) -> (String, Receiver<String>) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let (address, (heads, received)) = (listener.local_addr().unwrap().to_string(), channel());
     std::thread::spawn(move || {
         for stream in listener.incoming() {
-            let (mut stream, mut head) = (BufReader::new(stream.unwrap()), String::new());
-            while stream.read_line(&mut head).unwrap() > 2 {}
+            let (mut stream, mut head) = (BufReader::new(wrap(stream.unwrap())), String::new());
+            while stream.read_line(&mut head).is_ok_and(|length| length > 2) {}
+            if head.is_empty() {
+                continue;
+            }
             let length = head.lines().find_map(|line| line.strip_prefix("content-length: ")).unwrap();
             stream.read_exact(&mut vec![0; length.parse().unwrap()]).unwrap();
             let _ = heads.send(head);
@@ -82,4 +97,28 @@ fn an_answer_that_is_not_clickhouses_is_a_failure() {
         let done = member().run(&["push", &format!("http://{}", answering(status, body).0)]);
         assert!(done.code == 2 && done.stderr.contains(message), "{done:?}");
     }
+}
+
+#[test]
+fn over_https_nothing_is_sent_until_the_certificate_is_trusted() {
+    let own = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
+    let key = own.signing_key.serialize_der().try_into().unwrap();
+    let config =
+        ServerConfig::builder_with_provider(default_provider().into()).with_safe_default_protocol_versions();
+    let config = config.unwrap().with_no_client_auth().with_single_cert(vec![own.cert.der().clone()], key);
+    let config = Arc::new(config.unwrap());
+    let secure = move |stream| StreamOwned::new(ServerConnection::new(config.clone()).unwrap(), stream);
+    let (address, heads) = answering_through(secure, "200 OK", "");
+    let (url, machine) = (format!("https://{address}/"), member());
+
+    let refused = machine.run(&["push", &url]);
+    assert!(refused.code == 2 && refused.stderr.contains("certificate"), "{refused:?}");
+    assert!(heads.try_recv().is_err());
+
+    let authority = machine.write("authority.pem", "no certificate");
+    let machine = machine.env("SSL_CERT_FILE", authority.to_str().unwrap());
+    assert!(machine.run(&["push", &url]).stderr.contains("SSL_CERT_FILE holds no certificate"));
+    machine.write(&authority, own.cert.pem().replace('\n', "\r\n"));
+    machine.ok(&["push", &url]);
+    assert!(heads.recv().unwrap().starts_with("POST"));
 }

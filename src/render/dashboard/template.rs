@@ -4,7 +4,7 @@ use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use minijinja::syntax::SyntaxConfig;
 use minijinja::{Environment, UndefinedBehavior, Value, context};
-use ring::digest::{SHA256, digest};
+use sha2::{Digest, Sha256};
 
 use crate::render::human;
 
@@ -41,6 +41,6 @@ pub fn render(content: Value) -> Result<String> {
 fn inline(source: &str) -> Value {
     // A browser hashes it with plain line feeds, whatever a checkout on Windows made of them.
     let text = source.replace("\r\n", "\n");
-    let hash = format!("sha256-{}", BASE64_STANDARD.encode(digest(&SHA256, text.as_bytes())));
+    let hash = format!("sha256-{}", BASE64_STANDARD.encode(Sha256::digest(&text)));
     context! { text => Value::from_safe_string(text), hash => Value::from_safe_string(hash) }
 }

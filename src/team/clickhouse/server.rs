@@ -9,6 +9,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use percent_encoding::percent_decode_str;
 use ureq::Agent;
 use ureq::http::Uri;
+use ureq::tls::{PemItem, TlsConfig, parse_pem};
 
 use crate::config::Env;
 
@@ -62,6 +63,7 @@ impl Server {
         };
         let origin = format!("{scheme}://{host}");
         let agent = Agent::config_builder()
+            .tls_config(if scheme == "https" { tls(env)? } else { TlsConfig::default() })
             .http_status_as_error(false)
             .max_redirects(0)
             .timeout_connect(Some(CONNECT_PATIENCE))
@@ -132,6 +134,16 @@ impl Server {
             secrets.iter().flatten().fold(answer.to_owned(), |text, secret| text.replace(secret, "***"));
         answer.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(QUOTED_CHARACTERS).collect()
     }
+}
+
+/// Trusts the public authorities, or else those in `SSL_CERT_FILE`.
+fn tls(env: &Env) -> Result<TlsConfig> {
+    let Some(file) = env.var("SSL_CERT_FILE") else { return Ok(TlsConfig::default()) };
+    let pem = std::fs::read(file).context("cannot read SSL_CERT_FILE")?;
+    let certificate = |item| if let Ok(PemItem::Certificate(found)) = item { Some(found) } else { None };
+    let roots: Vec<_> = parse_pem(&pem).filter_map(certificate).collect();
+    ensure!(!roots.is_empty(), "SSL_CERT_FILE holds no certificate in PEM form");
+    Ok(TlsConfig::builder().root_certs(roots.into()).build())
 }
 
 /// Keeps only the cause's text: a broken pipe here must not pass for a closed standard output.
