@@ -35,6 +35,11 @@ pub trait Transcripts {
         true
     }
 
+    /// The name of the only source that such a folder can hold. The folder is then not listed.
+    fn only_source_in(&self, _folder: &Path) -> Option<&'static str> {
+        None
+    }
+
     /// How a file below a root is read, judged by its path alone; `None` if it is no source.
     fn form(&self, path: &Path) -> Option<Form>;
 

@@ -50,7 +50,18 @@ impl Found {
     pub fn under(client: &'static dyn Client, roots: &[PathBuf]) -> Self {
         let mut found = Self::default();
         for root in roots {
-            found.walk(root, |folder| client.enters(folder), |path| Some((client, client.form(path)?)));
+            let mut expected = Vec::new();
+            let enters = |folder: &Path| {
+                let only = client.only_source_in(folder);
+                expected.extend(only.map(|name| folder.join(name)));
+                only.is_none() && client.enters(folder)
+            };
+            found.walk(root, enters, |path| Some((client, client.form(path)?)));
+            for path in expected {
+                if let Some(form) = client.form(&path) {
+                    found.add(client, form, path);
+                }
+            }
         }
         found
     }
@@ -89,12 +100,13 @@ impl Found {
     fn walk(
         &mut self,
         root: &Path,
-        enters: impl Fn(&Path) -> bool,
+        mut enters: impl FnMut(&Path) -> bool,
         identify: impl Fn(&Path) -> Option<(&'static dyn Client, Form)>,
     ) {
         // Files before folders: a session before its subagents.
         let walk = WalkDir::new(root).follow_links(true).sort_by(|a, b| {
-            (a.file_type().is_dir(), a.file_name()).cmp(&(b.file_type().is_dir(), b.file_name()))
+            (a.file_type().is_dir(), a.path().as_os_str())
+                .cmp(&(b.file_type().is_dir(), b.path().as_os_str()))
         });
         let is_wanted = |entry: &walkdir::DirEntry| {
             entry.depth() == 0 || !entry.file_type().is_dir() || enters(entry.path())

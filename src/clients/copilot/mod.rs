@@ -24,6 +24,7 @@ use crate::jsonl;
 use crate::model::Name;
 
 const SESSIONS: &str = "session-state";
+const EVENTS: &str = "events.jsonl";
 const STORE: &str = "session-store.db";
 const PLUGIN_DATA: &str = "plugin-data";
 
@@ -56,8 +57,7 @@ impl Transcripts for Copilot {
     fn enters(&self, folder: &Path) -> bool {
         matches!(
             last_parts::<4>(folder),
-            [.., SESSIONS, _]
-                | [.., PLUGIN_DATA, _]
+            [.., PLUGIN_DATA, _]
                 | [_, PLUGIN_DATA, _, _]
                 | [.., "ultracode"]
                 | [.., "ultracode", "sdk" | "runs"]
@@ -66,9 +66,13 @@ impl Transcripts for Copilot {
         )
     }
 
+    fn only_source_in(&self, folder: &Path) -> Option<&'static str> {
+        matches!(last_parts(folder), [SESSIONS, _]).then_some(EVENTS)
+    }
+
     fn form(&self, path: &Path) -> Option<Form> {
         match last_parts::<4>(path) {
-            [_, SESSIONS, _, "events.jsonl"] => Some(Form::Lines),
+            [_, SESSIONS, _, EVENTS] => Some(Form::Lines),
             ["ultracode", "runs", _, "state.json"] => Some(Form::Document),
             [.., STORE] => Some(Form::Rows),
             _ => None,
