@@ -7,6 +7,8 @@ use crate::text::BYTE_ORDER_MARK;
 pub const MAX_LINE_BYTES: usize = 256 << 20;
 /// Small enough to stay in the processor's cache between reading and splitting.
 const CHUNK_BYTES: usize = 64 << 10;
+/// A hook often finds only a few new lines, and fresh memory is dear.
+const FIRST_BYTES: usize = 8 << 10;
 /// Threads take turns at holding a line longer than this, so memory does not multiply by their number.
 const HUGE_LINE_BYTES: usize = 16 << 20;
 
@@ -71,6 +73,7 @@ impl<R: Read> Lines<R> {
     }
 
     fn refill(&mut self) -> io::Result<usize> {
+        let was_full = self.end == self.buffer.len();
         if self.start > 0 {
             self.buffer.copy_within(self.start..self.end, 0);
         }
@@ -83,9 +86,11 @@ impl<R: Read> Lines<R> {
             self.buffer = self.buffer[..self.end].to_vec();
             self.turn = None;
         }
-        if self.buffer.len() - self.end < CHUNK_BYTES / 2 {
+        let room = self.buffer.len() - self.end;
+        if room == 0 || (was_full && room < CHUNK_BYTES / 2) {
             // Doubling would take twice the limit for a line just under it.
-            let more = CHUNK_BYTES.max(self.end / 4);
+            let more =
+                if self.dropped == 0 && self.end == 0 { FIRST_BYTES } else { CHUNK_BYTES.max(self.end / 4) };
             self.buffer.reserve_exact(more);
             self.buffer.resize(self.buffer.len() + more, 0);
         }
