@@ -1,10 +1,11 @@
 """Whole processes, timed in turns so that a change in the machine's speed hits all alike."""
 
+import os
 import statistics
-import subprocess
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from tempfile import TemporaryFile
 
 
 @dataclass(frozen=True)
@@ -16,12 +17,24 @@ class Job:
     must_print: str = ""
 
     def run(self, *wrapper: str) -> str:
-        done = subprocess.run(
-            [*wrapper, *self.command], env=self.variables, input=self.stdin, capture_output=True, text=True, check=False
-        )
-        if done.returncode or self.must_print not in done.stdout:
-            raise RuntimeError(f"{self.command} exited {done.returncode}: {done.stdout[:200]} {done.stderr[:500]}")
-        return done.stderr if wrapper else done.stdout
+        return self.timed(*wrapper)[0]
+
+    def timed(self, *wrapper: str) -> tuple[str, float]:
+        """Its output, and the milliseconds from start to exit. `subprocess` would add some of its own."""
+        command = [*wrapper, *self.command]
+        with TemporaryFile("w+") as stdin, TemporaryFile("w+") as stdout, TemporaryFile("w+") as stderr:
+            stdin.write(self.stdin)
+            stdin.seek(0)
+            streams = [(os.POSIX_SPAWN_DUP2, file.fileno(), at) for at, file in enumerate((stdin, stdout, stderr))]
+            began = time.perf_counter()
+            _, status = os.waitpid(os.posix_spawn(command[0], command, self.variables, file_actions=streams), 0)
+            taken = (time.perf_counter() - began) * 1000
+            stdout.seek(0)
+            stderr.seek(0)
+            printed, said = stdout.read(), stderr.read()
+        if status or self.must_print not in printed:
+            raise RuntimeError(f"{self.command} ended with status {status}: {printed[:200]} {said[:500]}")
+        return said if wrapper else printed, taken
 
 
 def race(jobs: list[Job], rounds: int) -> list[float]:
@@ -30,9 +43,7 @@ def race(jobs: list[Job], rounds: int) -> list[float]:
     for _ in range(rounds + 1):
         for job, taken in zip(jobs, times, strict=True):
             job.prepare()
-            began = time.perf_counter()
-            job.run()
-            taken.append((time.perf_counter() - began) * 1000)
+            taken.append(job.timed()[1])
     return [statistics.median(taken[1:]) for taken in times]
 
 
