@@ -7,6 +7,7 @@ use crate::model::{Run, RunId};
 
 /// Erases the runs' names and hides them. Their keys and counts stay, so nothing brings them back.
 pub fn forget(ledger: &Ledger, ids: &[RunId]) -> Result<()> {
+    ledger.make_room()?;
     ledger.transaction(|| {
         let changed = ledger.next_change()?;
         for &id in ids {

@@ -18,6 +18,8 @@ const MIGRATIONS: &[M] = &[M::up(include_str!("migrations/001-first.sql"))];
 const SMALL_CACHE_KILOBYTES: i32 = 200;
 /// Holds the indexes of a gigabyte of transcripts, and bounds the memory of any larger scan.
 const CACHE_KILOBYTES: i32 = 8000;
+/// Imported runs come in no order of their keys, so the keys' index has to stay in memory.
+const IMPORT_CACHE_KILOBYTES: i32 = 128_000;
 const CLI_PATIENCE: Duration = Duration::from_secs(10);
 /// Each hook replays the write-ahead log as it opens, so past this size one pays for a checkpoint.
 const HOOK_LOG_LIMIT_BYTES: u64 = 512 << 10;
@@ -40,7 +42,7 @@ impl Ledger {
         let open = || {
             let mut db = connect(path, CLI_PATIENCE)?;
             upgrade(&mut db, path, MIGRATIONS)?;
-            db.pragma_update(None, "cache_size", -SMALL_CACHE_KILOBYTES)?;
+            size_cache(&db, SMALL_CACHE_KILOBYTES)?;
             // A checkpoint waits for the disk twice, and a long scan would rewrite the same pages in each.
             db.pragma_update(None, "wal_autocheckpoint", 65_536)?;
             anyhow::Ok(Self { db })
@@ -63,7 +65,11 @@ impl Ledger {
 
     /// For much writing, or a sort.
     pub fn make_room(&self) -> Result<()> {
-        Ok(self.db.pragma_update(None, "cache_size", -CACHE_KILOBYTES)?)
+        size_cache(&self.db, CACHE_KILOBYTES)
+    }
+
+    pub fn make_room_for_import(&self) -> Result<()> {
+        size_cache(&self.db, IMPORT_CACHE_KILOBYTES)
     }
 
     /// A ledger that is gone once dropped.
@@ -99,6 +105,10 @@ fn tuned(db: Connection) -> Result<Connection> {
     // Otherwise a statement is planned anew for each value bound to it.
     db.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
     Ok(db)
+}
+
+fn size_cache(db: &Connection, kilobytes: i32) -> Result<()> {
+    Ok(db.pragma_update(None, "cache_size", -kilobytes)?)
 }
 
 fn format_of(db: &Connection) -> Result<usize> {

@@ -47,11 +47,6 @@ impl Ledger {
         query.query_and_then([], |row| Ok(((row.get(0)?, row.get(1)?), row.get(2)?)))?.collect()
     }
 
-    /// Imported runs come in no order of their keys, so the keys' index has to stay in memory.
-    pub fn make_room_for_import(&self) -> Result<()> {
-        Ok(self.db.pragma_update(None, "cache_size", -128_000)?)
-    }
-
     /// The users of the live imported runs, sorted.
     pub fn imported_users(&self) -> Result<Vec<Name>> {
         let sql =
