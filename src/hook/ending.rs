@@ -16,6 +16,8 @@ const WAITING_TIME: Duration = Duration::from_millis(480);
 const POLL_INTERVAL: Duration = Duration::from_millis(10);
 /// A turn that has been quiet for longer is not the one whose hook is firing.
 const RECENT_MS: i64 = 60_000;
+/// A transcript has caught up with whatever happened longer ago than this.
+const LAG_MS: i64 = 1000;
 
 pub struct Ending {
     /// The run that the turn belongs to. After a wake-up it may not be the session's newest.
@@ -38,14 +40,15 @@ enum Standing {
 }
 
 /// The turn that is ending, once it is on disk or the time is up. It waits only while a receipt is
-/// due or, with the turn not yet in sight, may be.
+/// due or, with the turn or its skill not yet in sight, may be.
 pub fn await_turn(hook: &Hook, session: &Session, names: &TurnNames) -> Result<Option<Ending>> {
     let lag = hook.live.lag(hook.env);
     loop {
         let ending = look(hook, names, lag)?;
         let is_worth_waiting = match &ending {
             Some(ending) if ending.standing == Standing::Current => {
-                !ending.is_whole && receipt::subject(hook, &ending.run).is_some()
+                !ending.is_whole
+                    && (receipt::subject(hook, &ending.run).is_some() || may_lack_a_skill(hook, &ending.run)?)
             }
             _ => lag == Lag::WholeTurn && receipt::is_wanted(hook),
         };
@@ -55,6 +58,15 @@ pub fn await_turn(hook: &Hook, session: &Session, names: &TurnNames) -> Result<O
         thread::sleep(POLL_INTERVAL);
         session.read(hook)?;
     }
+}
+
+/// A skill is loaded between two calls. A client that dates its hooks logs its calls ahead of its
+/// transcript, so a closing reply that came quickly after a tool shows there.
+fn may_lack_a_skill(hook: &Hook, run: &Run) -> Result<bool> {
+    let Some(fired) = hook.payload.timestamp.filter(|_| receipt::is_wanted(hook)) else { return Ok(false) };
+    let calls = attribute::explain(hook.ledger, hook.config, run.id)?.calls;
+    let before_closing = calls.iter().rev().filter(|call| call.task.is_none()).nth(1);
+    Ok(before_closing.is_some_and(|call| call.time > fired.plus_ms(-LAG_MS)))
 }
 
 fn look(hook: &Hook, names: &TurnNames, lag: Lag) -> Result<Option<Ending>> {

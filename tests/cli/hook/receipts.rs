@@ -151,6 +151,32 @@ fn it_waits_for_the_closing_reply() {
 }
 
 #[test]
+fn it_waits_for_a_skill_that_a_quick_model_has_only_just_loaded() {
+    for last_on_disk in ["user.message", "assistant.message"] {
+        let (machine, stops) = recorded("copilot/skills", "agentStop");
+        let path = stops[0]["transcriptPath"].as_str().unwrap();
+        let whole = fs::read_to_string(path).unwrap();
+        let end_of = |from: usize, kind: &str| {
+            let start = from + whole[from..].find(&format!(r#"{{"type":"{kind}""#)).unwrap();
+            start + whole[start..].find('\n').unwrap() + 1
+        };
+        let cut = end_of(0, last_on_disk);
+        machine.write(path, &whole[..cut]);
+        let store = rusqlite::Connection::open(machine.home().join(".copilot/session-store.db")).unwrap();
+        store.execute("DELETE FROM assistant_usage_events WHERE id > 3", []).unwrap();
+        machine.ok(&["scan"]);
+        let shown = thread::scope(|scope| {
+            scope.spawn(|| {
+                sleep(Duration::from_millis(100));
+                machine.append(path, &whole[cut..end_of(cut, "hook.start")]);
+            });
+            notice(&machine.hook(&["copilot", "agentStop"], &stops[0])).unwrap_or_default()
+        });
+        assert!(shown.starts_with("skill ") && shown.contains(" · 2 calls · "), "{last_on_disk}: {shown}");
+    }
+}
+
+#[test]
 fn without_the_closing_reply_it_says_so_far() {
     assert!(stop(&machine(&[], ""), &unfinished(), "p1").unwrap().contains("$0.01 so far · "));
 }
