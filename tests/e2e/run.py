@@ -38,6 +38,8 @@ def play(name: str) -> None:
     client = kind()
     try:
         client.set_up(way)
+        # A client has just unpacked hundreds of megabytes, and a hook does not wait out a busy disk.
+        os.sync()
         scenario(client)
     finally:
         if shutil.which("tmux"):
