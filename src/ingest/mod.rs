@@ -6,11 +6,11 @@ mod read;
 mod summary;
 mod writer;
 
+use std::sync::Mutex;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use rayon::prelude::*;
 
 pub use discover::{Found, Source, head};
 pub use project::Projects;
@@ -22,54 +22,83 @@ use read::Piece;
 use writer::Writer;
 
 /// Pieces that readers may get ahead of the writer.
-const QUEUED_PIECES: usize = 64;
+const QUEUED_PIECES: usize = 128;
 /// The writer does not keep the lock while it waits for a slow disk.
 const IDLE_TIME: Duration = Duration::from_millis(100);
-/// Pieces gather meanwhile, so that readers do not have to wake the writer for each.
-const NAP_TIME: Duration = Duration::from_millis(1);
+
+type Job<'a> = (&'a Source, Option<Cursor>);
 
 /// Reads the new bytes of all sources in parallel. `progress` gets the bytes read and to read.
 pub fn scan(ledger: &Ledger, config: &Config, found: Found, progress: &dyn Fn(u64, u64)) -> Result<Summary> {
     let finished = ledger.finished_sources()?;
     let changed = found.beyond(&finished);
-    let jobs: Vec<(&Source, Option<Cursor>)> =
+    let jobs: Vec<Job> =
         changed.map(|source| Ok((source, ledger.cursor(source.key)?))).collect::<Result<_>>()?;
-    let unread = |(source, cursor): &(&Source, Option<Cursor>)| {
+    let unread = |(source, cursor): &Job| {
         source.size.saturating_sub(cursor.as_ref().map_or(0, |cursor| cursor.position))
     };
     let to_read = jobs.iter().map(unread).sum();
     let mut writer = Writer::new(ledger, config, &found);
     if !jobs.is_empty() {
         ledger.make_room()?;
-        let (sender, pieces) = mpsc::sync_channel(QUEUED_PIECES);
-        std::thread::scope(|scope| {
-            scope.spawn(move || {
-                // In the order found, so that parents tend to come before their children.
-                jobs.into_iter().par_bridge().for_each(|(source, cursor)| {
-                    read::read(source, cursor, None, &mut |piece| sender.send(piece).is_ok());
+        let jobs = Mutex::new(jobs.into_iter());
+        // In the order found, so that parents tend to come before their children.
+        let next_job = &|| jobs.lock().ok()?.next();
+        rayon::in_place_scope(|scope| {
+            let (sender, pieces) = mpsc::sync_channel(QUEUED_PIECES);
+            // This thread is one of the readers, and the writer.
+            for sender in std::iter::repeat_n(sender, rayon::current_num_threads().max(2) - 1) {
+                scope.spawn(move |_| {
+                    while let Some((source, cursor)) = next_job() {
+                        read::read(source, cursor, None, &mut |piece| sender.send(piece).is_ok());
+                    }
                 });
-            });
-            write_all(pieces, &mut writer, |read| progress(read, to_read))
+            }
+            write_all(&pieces, next_job, &mut writer, |read| progress(read, to_read))
         })?;
     }
     writer.finish()
 }
 
-/// Takes the receiver, so that readers see it go when the writer fails.
-fn write_all<'a>(pieces: Receiver<Piece<'a>>, writer: &mut Writer<'a>, progress: impl Fn(u64)) -> Result<()> {
+/// Writes what the other threads read, and reads too while they cannot keep it busy.
+fn write_all<'a>(
+    pieces: &Receiver<Piece<'a>>,
+    next_job: impl Fn() -> Option<Job<'a>>,
+    writer: &mut Writer<'a>,
+    progress: impl Fn(u64),
+) -> Result<()> {
     loop {
-        match pieces.recv_timeout(IDLE_TIME) {
-            Ok(first) => {
-                for piece in std::iter::once(first).chain(pieces.try_iter()) {
-                    writer.add(piece)?;
-                    progress(writer.bytes_read());
-                }
-                std::thread::sleep(NAP_TIME);
+        let first = match pieces.recv_timeout(IDLE_TIME) {
+            Ok(first) => first,
+            Err(RecvTimeoutError::Timeout) => {
+                writer.commit()?;
+                continue;
             }
-            Err(RecvTimeoutError::Timeout) => writer.commit()?,
             Err(RecvTimeoutError::Disconnected) => return Ok(()),
+        };
+        let mut add_with_waiting = |piece| {
+            std::iter::once(piece)
+                .chain(pieces.try_iter())
+                .try_for_each(|piece| writer.add(piece).map(|()| progress(writer.bytes_read())))
+        };
+        add_with_waiting(first)?;
+        while let Some(job) = next_job() {
+            read_into(job, None, &mut add_with_waiting)?;
         }
     }
+}
+
+fn read_into<'a>(
+    (source, cursor): Job<'a>,
+    deadline: Option<Instant>,
+    mut add: impl FnMut(Piece<'a>) -> Result<()>,
+) -> Result<()> {
+    let mut outcome = Ok(());
+    read::read(source, cursor, deadline, &mut |piece| {
+        outcome = add(piece);
+        outcome.is_ok()
+    });
+    outcome
 }
 
 /// Reads the new bytes of a few sources on this thread, and stops reading at `deadline`. What was
@@ -84,12 +113,7 @@ pub fn catch_up(ledger: &Ledger, config: &Config, found: &Found, deadline: Insta
         {
             continue;
         }
-        let mut outcome = Ok(());
-        read::read(source, cursor, Some(deadline), &mut |piece| {
-            outcome = writer.add(piece);
-            outcome.is_ok()
-        });
-        outcome?;
+        read_into((source, cursor), Some(deadline), |piece| writer.add(piece))?;
     }
     writer.finish()
 }

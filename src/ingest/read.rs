@@ -162,6 +162,7 @@ impl<'a, 'b> Pass<'a, 'b> {
             }
             self.work.bytes += start + lines.position() - self.cursor.position;
             self.cursor.position = start + lines.position();
+            lines.end_turn();
             self.flush_if_full();
         }
         Ok(())

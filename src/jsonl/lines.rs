@@ -72,19 +72,31 @@ impl<R: Read> Lines<R> {
         }
     }
 
-    fn refill(&mut self) -> io::Result<usize> {
-        let was_full = self.end == self.buffer.len();
+    /// Lets go of a huge line that has been returned. Call it before waiting for another thread.
+    pub fn end_turn(&mut self) {
+        if self.turn.is_some() {
+            self.drop_returned();
+            self.buffer = self.buffer[..self.end].to_vec();
+            self.turn = None;
+        }
+    }
+
+    fn drop_returned(&mut self) {
         if self.start > 0 {
             self.buffer.copy_within(self.start..self.end, 0);
         }
         self.dropped += self.start as u64;
-        self.end -= self.start;
-        (self.start, self.searched) = (0, self.end);
+        (self.start, self.searched, self.end) = (0, self.searched - self.start, self.end - self.start);
+    }
+
+    fn refill(&mut self) -> io::Result<usize> {
+        let was_full = self.end == self.buffer.len();
+        self.searched = self.end;
+        self.drop_returned();
         if self.end > HUGE_LINE_BYTES {
             self.turn.get_or_insert_with(|| HUGE_LINE.lock().unwrap_or_else(PoisonError::into_inner));
-        } else if self.turn.is_some() {
-            self.buffer = self.buffer[..self.end].to_vec();
-            self.turn = None;
+        } else {
+            self.end_turn();
         }
         let room = self.buffer.len() - self.end;
         if room == 0 || (was_full && room < CHUNK_BYTES / 2) {
@@ -94,7 +106,9 @@ impl<R: Read> Lines<R> {
             self.buffer.reserve_exact(more);
             self.buffer.resize(self.buffer.len() + more, 0);
         }
-        let read = self.input.read(&mut self.buffer[self.end..])?;
+        let room = &mut self.buffer[self.end..];
+        let length = room.len().min(2 * CHUNK_BYTES);
+        let read = self.input.read(&mut room[..length])?;
         self.end += read;
         Ok(read)
     }
