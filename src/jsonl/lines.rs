@@ -7,6 +7,8 @@ use crate::text::BYTE_ORDER_MARK;
 pub const MAX_LINE_BYTES: usize = 256 << 20;
 /// Small enough to stay in the processor's cache between reading and splitting.
 const CHUNK_BYTES: usize = 64 << 10;
+/// Also in a buffer that a long line has grown, so that little is left once that line is returned.
+const LONGEST_READ_BYTES: usize = 2 * CHUNK_BYTES;
 /// A hook often finds only a few new lines, and fresh memory is dear.
 const FIRST_BYTES: usize = 8 << 10;
 /// Threads take turns at holding a line longer than this, so memory does not multiply by their number.
@@ -107,7 +109,7 @@ impl<R: Read> Lines<R> {
             self.buffer.resize(self.buffer.len() + more, 0);
         }
         let room = &mut self.buffer[self.end..];
-        let length = room.len().min(2 * CHUNK_BYTES);
+        let length = room.len().min(LONGEST_READ_BYTES);
         let read = self.input.read(&mut room[..length])?;
         self.end += read;
         Ok(read)
@@ -140,6 +142,20 @@ mod tests {
         assert_eq!(lines.next_line().unwrap(), Some(Line::Unterminated(b"tail")));
         assert_eq!(lines.next_line().unwrap(), None);
         assert_eq!(lines.position(), input.len() as u64);
+    }
+
+    #[test]
+    fn a_huge_line_that_was_let_go_keeps_nobody_waiting() {
+        let input = "x".repeat(HUGE_LINE_BYTES + 4 * CHUNK_BYTES) + "\na\nb\n";
+        let mut lines = Lines::new(input.as_bytes());
+        assert!(
+            matches!(lines.next_line().unwrap(), Some(Line::Whole(line)) if line.len() > HUGE_LINE_BYTES)
+        );
+        assert!(lines.turn.is_some());
+        lines.end_turn();
+        assert!(lines.turn.is_none() && lines.buffer.len() <= LONGEST_READ_BYTES);
+        assert_eq!(lines.next_line().unwrap(), Some(Line::Whole(b"a")));
+        assert_eq!(lines.position(), input.len() as u64 - 2);
     }
 
     #[test]
