@@ -16,9 +16,13 @@ pub struct Text<'a>(pub Cow<'a, str>);
 
 impl<'a> Text<'a> {
     /// Each check is several times as fast as the next.
-    pub(super) fn lossy(bytes: &'a [u8]) -> Self {
+    pub fn lossy(bytes: &'a [u8]) -> Self {
         let text = AsciiStr::from_ascii(bytes).map(AsciiStr::as_str).or_else(|_| str::from_utf8(bytes));
         Self(text.map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed))
+    }
+
+    pub fn owning(bytes: Vec<u8>) -> Self {
+        String::from_utf8(bytes).map_or_else(|bad| Self::copied(bad.as_bytes()), |text| Self(text.into()))
     }
 
     pub fn copied(bytes: &[u8]) -> Self {
@@ -62,6 +66,10 @@ impl<'de: 'a, 'a> Deserialize<'de> for Text<'a> {
 
             fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Self::Value, E> {
                 Ok(Text::copied(bytes))
+            }
+
+            fn visit_byte_buf<E>(self, bytes: Vec<u8>) -> Result<Self::Value, E> {
+                Ok(Text::owning(bytes))
             }
         }
 

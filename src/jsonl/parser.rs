@@ -75,20 +75,20 @@ impl<'de> Scanner<'de> {
 
 impl<'de> Written<'de> {
     fn text(self) -> Result<Text<'de>, BadLine> {
-        if self.has_escapes { unescape(self.bytes) } else { Ok(Text::lossy(self.bytes)) }
+        if self.has_escapes { unescape(self.bytes).map(Text::owning) } else { Ok(Text::lossy(self.bytes)) }
     }
 }
 
 /// serde_json does the undoing.
 #[inline(never)]
-fn unescape(written: &[u8]) -> Result<Text<'static>, BadLine> {
+fn unescape(written: &[u8]) -> Result<Vec<u8>, BadLine> {
     let kept = written.get(..MAX_TEXT_BYTES).map_or(written, |start| {
         // The cut must not fall inside an escape, which is at most six bytes long.
         let last = memchr::memrchr(b'\\', start).filter(|&at| at + 6 >= start.len()).unwrap_or(start.len());
         &start[..start[..last].iter().rposition(|&byte| byte != b'\\').map_or(0, |at| at + 1)]
     });
     let quoted = [b"\"", kept, b"\""].concat();
-    serde_json::from_slice(&quoted).map(|text: Text| Text(text.0.into_owned().into())).map_err(|_| BadLine)
+    serde_json::from_slice(&quoted).map(serde_bytes::ByteBuf::into_vec).map_err(|_| BadLine)
 }
 
 impl<'de> Deserializer<'de> for Written<'de> {
@@ -104,7 +104,7 @@ impl<'de> Deserializer<'de> for Written<'de> {
     #[inline]
     fn deserialize_identifier<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, BadLine> {
         if self.has_escapes {
-            visitor.visit_bytes(unescape(self.bytes)?.as_bytes())
+            visitor.visit_byte_buf(unescape(self.bytes)?)
         } else {
             visitor.visit_borrowed_bytes(self.bytes)
         }

@@ -84,7 +84,14 @@ impl<'a> Scanner<'a> {
     #[inline(always)]
     pub fn key(&mut self, is_first: bool) -> Result<Option<Written<'a>>, BadLine> {
         let key = if is_first { self.plain(b"\"", b"\":") } else { self.plain(b",\"", b"\":") };
-        if key.is_some() { Ok(key) } else { self.any_key(is_first) }
+        match (key, self.rest) {
+            (Some(_), _) => Ok(key),
+            (None, [b'}', rest @ ..]) => {
+                (self.rest, self.depth) = (rest, self.depth - 1);
+                Ok(None)
+            }
+            _ => self.any_key(is_first),
+        }
     }
 
     /// The usual case in one step: a short string without escapes, and no white space around it.

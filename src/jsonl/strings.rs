@@ -15,10 +15,18 @@ pub fn string_after<'a>(lead: &[u8], bytes: &'a [u8]) -> Option<(&'a [u8], &'a [
 /// closing quote. `None` says nothing of any other string.
 #[inline(always)]
 pub fn split_plain<'a>(bytes: &'a [u8], ending: &[u8]) -> Option<(&'a [u8], &'a [u8])> {
-    let block = bytes.first_chunk()?;
-    let length = (places(block, b'"') | places(block, b'\\')).to_bitmask().trailing_zeros();
-    let (string, rest) = bytes.split_at(length as usize);
+    let mut length = plain_length(bytes.first_chunk()?);
+    // A UUID is just longer than a block.
+    if length == BLOCK_BYTES {
+        length += plain_length(bytes[length..].first_chunk()?);
+    }
+    let (string, rest) = bytes.split_at_checked(length)?;
     Some((string, rest.strip_prefix(ending)?))
+}
+
+#[inline(always)]
+fn plain_length(block: &[u8; BLOCK_BYTES]) -> usize {
+    (places(block, b'"') | places(block, b'\\')).to_bitmask().trailing_zeros() as usize
 }
 
 /// Splits a string from what follows its closing quote.

@@ -203,8 +203,12 @@ impl<'de, B: Deserialize<'de> + From<Text<'de>>> Deserialize<'de> for Content<B>
                 f.write_str("a string or a list of blocks")
             }
 
-            fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Self::Value, E> {
-                Ok(vec![Text::copied(bytes).into()])
+            fn visit_borrowed_bytes<E>(self, bytes: &'de [u8]) -> Result<Self::Value, E> {
+                Ok(vec![Text::lossy(bytes).into()])
+            }
+
+            fn visit_byte_buf<E>(self, bytes: Vec<u8>) -> Result<Self::Value, E> {
+                Ok(vec![Text::owning(bytes).into()])
             }
 
             fn visit_seq<A: SeqAccess<'de>>(self, blocks: A) -> Result<Self::Value, A::Error> {
