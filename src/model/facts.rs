@@ -1,6 +1,6 @@
 use std::collections::hash_map::Entry;
 
-use super::{Alias, Call, Key, KeyMap, Name, Time, Total, Turn};
+use super::{Alias, Call, Key, KeyMap, Name, Outcome, Time, Total, Turn};
 
 /// What a reader found in a piece of one source.
 #[derive(Debug, Default, PartialEq)]
@@ -23,6 +23,12 @@ impl Facts {
             Some(last) if last.key == call.key => last.merge(call),
             _ => calls.push(call),
         }
+    }
+
+    /// Adds how a turn stands as of `time`.
+    pub fn outcome(&mut self, turn: Key, time: Time, outcome: Outcome) {
+        let known = &mut self.turns.entry(turn).or_default().outcome;
+        *known = Some((time, outcome)).max(*known);
     }
 
     pub fn alias(&mut self, name: Key, time: Time, turn: Key) {

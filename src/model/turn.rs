@@ -143,6 +143,9 @@ impl Turn {
                 self.notes.push(note);
             }
         }
+        if self.calls.is_empty() {
+            std::mem::swap(&mut self.calls, &mut other.calls);
+        }
         self.calls.append(&mut other.calls);
         if other.reader == self.reader {
             self.merge_description(other);
@@ -178,7 +181,7 @@ impl Turn {
 
     /// Brings a merged turn into its one canonical form: a call a key, and no forgotten name.
     pub fn tidy(&mut self) {
-        self.calls.sort_unstable_by_key(|call| call.key);
+        self.calls.sort_by_cached_key(|call| call.key);
         self.calls.dedup_by(|copy, call| {
             let same = copy.key == call.key;
             if same {

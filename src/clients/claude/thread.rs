@@ -77,7 +77,7 @@ impl Thread {
     pub fn stand(&mut self, outcome: Outcome, time: Time, facts: &mut Facts) {
         if outcome != self.outcome {
             (self.outcome, self.outcome_time) = (outcome, time.max(self.outcome_time.plus_ms(1)));
-            facts.turn(self.turn, Turn { outcome: Some((self.outcome_time, outcome)), ..Turn::default() });
+            facts.outcome(self.turn, self.outcome_time, outcome);
         }
     }
 

@@ -198,15 +198,11 @@ impl Current {
     /// A turn with no closing event stands as the model's latest output leaves it.
     pub fn infer(&mut self, outcome: Outcome, time: Time, facts: &mut Facts) {
         if !self.marked && !self.ended {
-            self.stands(outcome, time, facts);
+            facts.outcome(self.identity.key, time, outcome);
             if outcome == Outcome::Completed && self.is_review() {
                 self.stage = Stage::Working;
             }
         }
-    }
-
-    fn stands(&self, outcome: Outcome, time: Time, facts: &mut Facts) {
-        self.report(Turn { outcome: Some((time, outcome)), ..Turn::default() }, facts);
     }
 
     pub fn end(&mut self, outcome: Outcome, time: Time, setting: &Setting, facts: &mut Facts) {
@@ -217,7 +213,7 @@ impl Current {
         if self.stage == Stage::Begun && self.compacted && outcome == Outcome::Completed {
             self.typed(Some("compact"), facts);
         }
-        self.stands(outcome, time, facts);
+        facts.outcome(self.identity.key, time, outcome);
     }
 
     /// Another turn begins. If this one lacks its closing event, the client was killed.

@@ -305,7 +305,7 @@ impl Events {
         if is_typed {
             let outcome =
                 if event.data.success == Some(false) { Outcome::Failed } else { Outcome::Completed };
-            facts.turn(turn, Turn { outcome: Some((at.time, outcome)), ..Turn::default() });
+            facts.outcome(turn, at.time, outcome);
         }
         if let Some(usage) = &event.data.compaction_tokens_used {
             let call = Call { key: at.key, time: at.time, compaction: true, ..usage.call(&self.model) };

@@ -48,7 +48,7 @@ impl Thread {
         let running = outcome == Outcome::Open;
         if self.running != running {
             self.running = running;
-            self.tell(Turn { outcome: Some((time, outcome)), ..Turn::default() }, facts);
+            facts.outcome(self.turn, time, outcome);
         }
     }
 
