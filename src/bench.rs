@@ -77,7 +77,7 @@ impl Scratch {
 
     /// Merges, links, prices and saves.
     pub fn write(&self, findings: Findings) -> anyhow::Result<()> {
-        self.ledger.transaction(|| attribute::absorb(&self.ledger, &self.config, findings.facts))
+        self.ledger.transaction(|| attribute::absorb(&self.ledger, &self.config, findings.facts).map(drop))
     }
 
     pub fn import(&self, export: &Path) -> anyhow::Result<()> {

@@ -48,6 +48,10 @@ impl<'a> Graph<'a> {
         Ok(key)
     }
 
+    pub fn forgotten(&self) -> KeySet {
+        self.nodes.iter().filter(|(_, node)| node.turn.forgotten).map(|(&key, _)| key).collect()
+    }
+
     pub fn save(&mut self) -> Result<()> {
         let mut keys: Vec<Key> = self.unsaved.drain().collect();
         keys.sort_unstable();

@@ -40,18 +40,20 @@ struct Dirty {
 }
 
 /// Saves facts and brings the runs that they touch up to date. Call it inside a transaction.
-pub fn absorb(ledger: &Ledger, config: &Config, facts: Facts) -> Result<()> {
+/// Returns the forgotten turns that it met.
+pub fn absorb(ledger: &Ledger, config: &Config, facts: Facts) -> Result<KeySet> {
     let mut graph = Graph::new(ledger);
     let mut dirty = Dirty::default();
     let unlinked = merge::turns(&mut graph, facts.turns, &mut dirty)?;
     merge::totals(ledger, facts.totals, &mut dirty)?;
     link::link(&mut graph, facts.aliases, unlinked, &mut dirty)?;
     graph.save()?;
-    refold(graph, config, &dirty)
+    refold(&mut graph, config, &dirty)?;
+    Ok(graph.forgotten())
 }
 
-fn refold(mut graph: Graph, config: &Config, dirty: &Dirty) -> Result<()> {
-    let drafts = Drafts::load(&mut graph, &config.prices, dirty)?;
+fn refold(graph: &mut Graph, config: &Config, dirty: &Dirty) -> Result<()> {
+    let drafts = Drafts::load(graph, &config.prices, dirty)?;
     graph.save()?;
     publish::publish(graph.ledger, config, drafts)
 }
@@ -60,7 +62,7 @@ fn refold(mut graph: Graph, config: &Config, dirty: &Dirty) -> Result<()> {
 pub fn note(ledger: &Ledger, config: &Config, run: RunId, notes: Vec<Invocation>) -> Result<()> {
     let mut facts = Facts::default();
     facts.turn(run.0, Turn { notes, ..Turn::default() });
-    ledger.transaction(|| absorb(ledger, config, facts))
+    ledger.transaction(|| absorb(ledger, config, facts).map(drop))
 }
 
 /// Whether stored runs were priced with other prices than today's.
@@ -82,7 +84,7 @@ pub fn reprice(ledger: &Ledger, config: &Config) -> Result<()> {
             for &session in sessions {
                 dirty.turns.extend(ledger.turns_in(session)?);
             }
-            refold(Graph::new(ledger), config, &dirty)
+            refold(&mut Graph::new(ledger), config, &dirty)
         })?;
     }
     ledger.set_priced_with(config.prices.fingerprint())

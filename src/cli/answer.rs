@@ -25,7 +25,7 @@ pub fn caught_up<T>(app: &App, ask: impl Fn(&Ledger) -> Result<T>) -> Result<(Le
         });
         let ledger = app.ledger()?;
         // Taken before the answer, which therefore covers at least these.
-        let read = ledger.finished_sources()?;
+        let read = ledger.known_sources()?;
         let (read, _) = asking.get_or_init(|| (read, ledger.stopper()));
         let early = (!listing.is_finished()).then(|| ask(&ledger));
         let found = listing.join().map_err(|_| anyhow!("cannot list the transcripts"))?;

@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -22,6 +23,8 @@ pub struct App {
     pub env: Env,
     pub paths: Paths,
     pub config: Config,
+    /// Asking Git takes a process, so it is done once at most.
+    current_owner: OnceLock<Name>,
 }
 
 impl App {
@@ -29,7 +32,11 @@ impl App {
         let env = Env::current()?;
         let paths = Paths::find(&env)?;
         let config = Config::load(&env, &paths)?;
-        Ok(Self { env, paths, config })
+        Ok(Self::new(env, paths, config))
+    }
+
+    pub fn new(env: Env, paths: Paths, config: Config) -> Self {
+        Self { env, paths, config, current_owner: OnceLock::new() }
     }
 
     /// The user's own ledger, at today's prices.
@@ -64,12 +71,16 @@ impl App {
     /// Whose runs these are, where they do not say. Git is asked only after reading something new.
     pub fn owner(&self, ledger: &Ledger) -> Result<Name> {
         let known = self.config.user.clone().or(ledger.owner()?.map(Name::from));
-        Ok(known.unwrap_or_else(|| self.config.owner(&self.env)))
+        Ok(known.unwrap_or_else(|| self.current_owner().clone()))
     }
 
     pub fn note_owner(&self, ledger: &Ledger) -> Result<()> {
-        let owner = self.config.owner(&self.env);
-        if ledger.owner()?.as_deref() == Some(&owner) { Ok(()) } else { ledger.set_owner(&owner) }
+        let owner = self.current_owner();
+        if ledger.owner()?.as_deref() == Some(owner) { Ok(()) } else { ledger.set_owner(owner) }
+    }
+
+    fn current_owner(&self) -> &Name {
+        self.current_owner.get_or_init(|| self.config.owner(&self.env))
     }
 }
 

@@ -30,7 +30,7 @@ pub fn run(args: &Args) -> Result<Exit> {
     let paths = Paths::find(&env)?;
     // The hook has logged any mistake in the settings.
     let (config, _) = Config::load_leniently(&env, &paths);
-    let app = App { env, paths, config };
+    let app = App::new(env, paths, config);
     if let Err(error) = follow(&app, args.transcript.as_deref()) {
         Log::new(&app.paths, SUBCOMMAND.to_owned()).write(format_args!("{error:#}"));
         return Ok(Exit::Failed);

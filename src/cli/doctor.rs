@@ -28,7 +28,7 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<Exit> {
     let env = Env::current()?;
     let paths = Paths::find(&env)?;
     let (config, mistake) = Config::load_leniently(&env, &paths);
-    let app = App { env, paths, config };
+    let app = App::new(env, paths, config);
 
     let mut own = Checkup::default();
     own.facts.push(("ledger", app.paths.ledger().display().to_string()));

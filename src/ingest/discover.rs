@@ -10,7 +10,7 @@ use walkdir::WalkDir;
 
 use crate::clients::{self, Client, Form};
 use crate::config::Env;
-use crate::ledger::FinishedSources;
+use crate::ledger::KnownSources;
 use crate::model::Key;
 
 const HEAD_BYTES: u64 = 64 << 10;
@@ -82,12 +82,12 @@ impl Found {
         Ok(found)
     }
 
-    pub fn has_more_than(&self, read: &FinishedSources) -> bool {
+    pub fn has_more_than(&self, read: &KnownSources) -> bool {
         self.beyond(read).next().is_some()
     }
 
-    pub(super) fn beyond(&self, read: &FinishedSources) -> impl Iterator<Item = &Source> {
-        self.sources.iter().filter(|source| read.get(&source.key) != Some(&source.version()))
+    pub(super) fn beyond(&self, read: &KnownSources) -> impl Iterator<Item = &Source> {
+        self.sources.iter().filter(|source| read.get(&source.key) != Some(&Some(source.version())))
     }
 
     #[must_use]

@@ -30,10 +30,10 @@ type Job<'a> = (&'a Source, Option<Cursor>);
 
 /// Reads the new bytes of all sources in parallel. `progress` gets the bytes read and to read.
 pub fn scan(ledger: &Ledger, config: &Config, found: Found, progress: &dyn Fn(u64, u64)) -> Result<Summary> {
-    let finished = ledger.finished_sources()?;
-    let changed = found.beyond(&finished);
+    let known = ledger.known_sources()?;
+    let cursor = |key| if known.contains_key(&key) { ledger.cursor(key) } else { Ok(None) };
     let jobs: Vec<Job> =
-        changed.map(|source| Ok((source, ledger.cursor(source.key)?))).collect::<Result<_>>()?;
+        found.beyond(&known).map(|source| Ok((source, cursor(source.key)?))).collect::<Result<_>>()?;
     let unread = |(source, cursor): &Job| {
         source.size.saturating_sub(cursor.as_ref().map_or(0, |cursor| cursor.position))
     };

@@ -83,12 +83,10 @@ impl<'a> Writer<'a> {
             self.writing = Some((self.ledger.begin()?, Instant::now()));
         }
         self.weight = 0;
-        attribute::absorb(self.ledger, self.config, std::mem::take(&mut self.facts))?;
+        let forgotten = attribute::absorb(self.ledger, self.config, std::mem::take(&mut self.facts))?;
         for (source, mut cursor, latest) in self.cursors.drain(..) {
             // A reader that stands in a forgotten run holds its names.
-            if let Some(turn) = latest
-                && self.ledger.turn(turn)?.is_some_and(|stored| stored.turn.forgotten)
-            {
+            if latest.is_some_and(|turn| forgotten.contains(&turn)) {
                 cursor.state = None;
             }
             self.ledger.save_cursor(source.key, source.client.name(), &cursor)?;

@@ -21,7 +21,7 @@ pub use run_row::{RunState, StoredRun};
 pub use runs::Order;
 pub use rusqlite::InterruptHandle as Stop;
 pub use sharing::Serial;
-pub use sources::{Cursor, FinishedSources};
+pub use sources::{Cursor, KnownSources};
 
 use crate::model::{Key, Time};
 

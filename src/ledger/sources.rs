@@ -22,8 +22,8 @@ pub struct Cursor {
     pub state: Option<Vec<u8>>,
 }
 
-/// The reader's version and the stamp of every source that was read to its end.
-pub type FinishedSources = KeyMap<(u8, Key)>;
+/// Every source that has a cursor, with the reader's version and its stamp if it was read to its end.
+pub type KnownSources = KeyMap<Option<(u8, Key)>>;
 
 #[derive(Debug, Default)]
 pub struct SourceCounts {
@@ -32,9 +32,11 @@ pub struct SourceCounts {
 }
 
 impl Ledger {
-    pub fn finished_sources(&self) -> Result<FinishedSources> {
-        let mut query = self.db.prepare("SELECT key, reader, stamp FROM sources WHERE finished")?;
-        let rows = query.query_map([], |row| Ok((row.get(0)?, (row.get(1)?, row.get(2)?))))?;
+    pub fn known_sources(&self) -> Result<KnownSources> {
+        let mut query = self.db.prepare("SELECT key, finished, reader, stamp FROM sources")?;
+        let rows = query.query_map([], |row| {
+            Ok((row.get(0)?, row.get::<_, bool>(1)?.then_some((row.get(2)?, row.get(3)?))))
+        })?;
         Ok(rows.collect::<Result<_, _>>()?)
     }
 
