@@ -22,7 +22,7 @@ use read::Piece;
 use writer::Writer;
 
 /// Pieces that readers may get ahead of the writer.
-const QUEUED_PIECES: usize = 128;
+const QUEUED_PIECES: usize = 64;
 /// The writer does not keep the lock while it waits for a slow disk.
 const IDLE_TIME: Duration = Duration::from_millis(100);
 
