@@ -1,13 +1,10 @@
 //! Saying why an answer is empty, and what to try.
 
-use std::path::Path;
-
 use anyhow::Result;
 
 use super::App;
 use super::reading::SourceArgs;
 use crate::clients;
-use crate::ingest::Found;
 use crate::report::{Filter, Names, Query};
 
 /// Why the query selects no run.
@@ -43,18 +40,10 @@ pub fn misspelt(filter: &Filter, names: &Names) -> Vec<String> {
     lines
 }
 
-/// Why a path given to `--from` has no runs.
-fn none_in(path: &Path) -> String {
-    let is_foreign = path.extension() == Some("jsonl".as_ref())
-        && path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0)
-        && Found::at(path).is_ok_and(|found| found.sources.is_empty());
-    let cause = if is_foreign { ": it is no transcript of a client that cmdmeter reads" } else { "" };
-    format!("No runs found in {}{cause}.", path.display())
-}
-
 fn where_it_looked(app: &App, source: &SourceArgs) -> String {
     if !source.from.is_empty() {
-        return source.from.iter().map(|path| none_in(path)).collect::<Vec<_>>().join("\n");
+        let lines = source.from.iter().map(|path| format!("No runs found in {}.", path.display()));
+        return lines.collect::<Vec<_>>().join("\n");
     }
     if source.no_scan {
         return "The ledger has no runs. Leave out --no-scan to read the transcripts.".to_owned();

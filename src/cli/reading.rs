@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use clap::builder::PossibleValuesParser;
 
+use super::app::warn;
 use super::{App, answer};
 use crate::clients;
 use crate::config::Glob;
@@ -61,14 +62,18 @@ impl SourceArgs {
 /// A ledger of just what these paths hold.
 pub fn throwaway(app: &App, paths: &[impl AsRef<Path>]) -> Result<Ledger> {
     let ledger = Ledger::throwaway()?;
-    for path in paths {
-        let found = Found::at(path.as_ref())?;
-        // A transcript that is still empty, or is no regular file, is not among the sources.
-        let has_transcripts =
-            !found.sources.is_empty() || path.as_ref().extension() == Some("jsonl".as_ref());
+    for path in paths.iter().map(AsRef::as_ref) {
+        let found = Found::at(path)?;
+        let has_transcripts = !found.sources.is_empty();
         app.scan(&ledger, found)?;
-        if !has_transcripts {
-            super::import::read_exports(&ledger, path.as_ref())?;
+        if has_transcripts {
+            continue;
+        }
+        // A transcript that is still empty, or is no regular file, is not among the sources either.
+        if path.extension() != Some("jsonl".as_ref()) {
+            super::import::read_exports(&ledger, path)?;
+        } else if path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0) {
+            warn(format_args!("{} is no transcript of a client that cmdmeter reads", path.display()));
         }
     }
     Ok(ledger)

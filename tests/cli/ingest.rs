@@ -146,6 +146,24 @@ fn from_reads_a_home_a_folder_or_a_file_and_leaves_no_ledger() {
 }
 
 #[test]
+fn from_names_a_file_that_is_no_transcript_even_beside_one_that_is() {
+    let machine = Machine::new();
+    for (name, content) in
+        [("good", builds(0..2)), ("other", "{\"a\": 1}\n".into()), ("empty", String::new())]
+    {
+        machine.write(format!("{name}.jsonl"), content);
+    }
+    let done = machine.run(&[
+        "runs",
+        "--from=home/good.jsonl",
+        "--from=home/other.jsonl",
+        "--from=home/empty.jsonl",
+    ]);
+    assert!(done.stdout.contains("/build"), "{done:?}");
+    assert_eq!(done.stderr, "warning: home/other.jsonl is no transcript of a client that cmdmeter reads\n");
+}
+
+#[test]
 fn a_worktree_counts_as_its_repository() {
     let machine = Machine::new();
     let pointer = machine.write("src/shop/.git/worktrees/fix/HEAD", "");
