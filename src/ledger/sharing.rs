@@ -61,6 +61,11 @@ impl Ledger {
         self.meta(&entry("exported", user.as_bytes()))
     }
 
+    /// The earliest of all users' latest exports.
+    pub fn stalest_export(&self) -> Result<Option<Time>> {
+        Ok(self.column("SELECT min(value) FROM meta WHERE name GLOB 'exported *'", [])?.pop().flatten())
+    }
+
     pub fn note_export_of(&self, user: &str, exported: Time) -> Result<()> {
         self.set_meta(&entry("exported", user.as_bytes()), self.last_export_of(user)?.max(Some(exported)))
     }

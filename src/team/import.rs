@@ -128,11 +128,15 @@ fn replacement(stored: StoredRun, mut copy: StoredRun) -> Option<StoredRun> {
 /// The users of imported runs whose latest export is over a week old, each with its age in days.
 pub fn stale_users(ledger: &Ledger) -> Result<Vec<(Name, i64)>> {
     let today = Time::now().utc().date_naive();
+    let days_if_stale = |exported: Option<Time>| {
+        Some((today - exported?.utc().date_naive()).num_days()).filter(|&days| days > STALE_AFTER_DAYS)
+    };
     let mut stale = Vec::new();
-    for user in ledger.imported_users()? {
-        let days =
-            ledger.last_export_of(&user)?.map(|exported| (today - exported.utc().date_naive()).num_days());
-        stale.extend(days.filter(|&days| days > STALE_AFTER_DAYS).map(|days| (user, days)));
+    // Finding the users takes a pass over all runs.
+    if days_if_stale(ledger.stalest_export()?).is_some() {
+        for user in ledger.imported_users()? {
+            stale.extend(days_if_stale(ledger.last_export_of(&user)?).map(|days| (user, days)));
+        }
     }
     Ok(stale)
 }
