@@ -23,7 +23,7 @@ use writer::Writer;
 
 /// Pieces that readers may get ahead of the writer.
 const QUEUED_PIECES: usize = 64;
-/// The writer does not keep the lock while it waits for a slow disk.
+/// The writer does not keep the lock while it waits for other threads.
 const IDLE_TIME: Duration = Duration::from_millis(100);
 
 type Job<'a> = (&'a Source, Option<Cursor>);
