@@ -28,15 +28,18 @@ pub struct App {
 }
 
 impl App {
+    /// An error in the settings names the file and line.
     pub fn load() -> Result<Self> {
-        let env = Env::current()?;
-        let paths = Paths::find(&env)?;
-        let config = Config::load(&env, &paths)?;
-        Ok(Self::new(env, paths, config))
+        let (app, mistake) = Self::load_leniently()?;
+        mistake.map_or(Ok(app), Err)
     }
 
-    pub fn new(env: Env, paths: Paths, config: Config) -> Self {
-        Self { env, paths, config, current_owner: OnceLock::new() }
+    /// With whatever could be read of the settings, and their first mistake.
+    pub fn load_leniently() -> Result<(Self, Option<anyhow::Error>)> {
+        let env = Env::current()?;
+        let paths = Paths::find(&env)?;
+        let (config, mistake) = Config::load_leniently(&env, &paths);
+        Ok((Self { env, paths, config, current_owner: OnceLock::new() }, mistake))
     }
 
     /// The user's own ledger, at today's prices.

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::{App, Exit};
-use crate::config::{Config, Env, Paths};
+use crate::config::Paths;
 use crate::files::private_file;
 use crate::hook::detach::SUBCOMMAND;
 use crate::hook::log::Log;
@@ -26,11 +26,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
-    let env = Env::current()?;
-    let paths = Paths::find(&env)?;
     // The hook has logged any mistake in the settings.
-    let (config, _) = Config::load_leniently(&env, &paths);
-    let app = App::new(env, paths, config);
+    let (app, _) = App::load_leniently()?;
     if let Err(error) = follow(&app, args.transcript.as_deref()) {
         Log::new(&app.paths, SUBCOMMAND.to_owned()).write(format_args!("{error:#}"));
         return Ok(Exit::Failed);

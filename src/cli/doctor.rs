@@ -3,7 +3,6 @@ use std::io::Write;
 use anyhow::Result;
 
 use super::{App, Exit};
-use crate::config::{Config, Env, Paths};
 use crate::ingest::Found;
 use crate::ledger::{self, Ledger};
 use crate::render::human::{counted, inert};
@@ -25,10 +24,7 @@ pub struct Args {
 
 /// Broken settings or a broken ledger are findings here, and no reason to stop.
 pub fn run(args: &Args, out: &mut dyn Write) -> Result<Exit> {
-    let env = Env::current()?;
-    let paths = Paths::find(&env)?;
-    let (config, mistake) = Config::load_leniently(&env, &paths);
-    let app = App::new(env, paths, config);
+    let (app, mistake) = App::load_leniently()?;
 
     let mut own = Checkup::default();
     own.facts.push(("ledger", app.paths.ledger().display().to_string()));

@@ -45,13 +45,7 @@ pub struct Config {
 }
 
 impl Config {
-    /// Reads the settings; an error names the file and line.
-    pub fn load(env: &Env, paths: &Paths) -> anyhow::Result<Self> {
-        let (config, error) = Self::load_leniently(env, paths);
-        error.map_or(Ok(config), Err)
-    }
-
-    /// For the hook, which goes on: whatever could be read, and the first error.
+    /// Whatever could be read of the settings, and the first error, which names the file and line.
     pub fn load_leniently(env: &Env, paths: &Paths) -> (Self, Option<anyhow::Error>) {
         let mut config = Self::default();
         let imported =
