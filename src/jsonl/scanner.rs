@@ -86,10 +86,7 @@ impl<'a> Scanner<'a> {
         let key = if is_first { self.plain(b"\"", b"\":") } else { self.plain(b",\"", b"\":") };
         match (key, self.rest) {
             (Some(_), _) => Ok(key),
-            (None, [b'}', rest @ ..]) => {
-                (self.rest, self.depth) = (rest, self.depth - 1);
-                Ok(None)
-            }
+            (None, [b'}', ..]) => self.has_next(b'}', is_first).map(|_| None),
             _ => self.any_key(is_first),
         }
     }
