@@ -54,36 +54,38 @@ pub fn scan(ledger: &Ledger, config: &Config, found: Found, progress: &dyn Fn(u6
                     }
                 });
             }
-            write_all(&pieces, next_job, &mut writer, |read| progress(read, to_read))
+            write_all(pieces, next_job, &mut writer, |read| progress(read, to_read))
         })?;
     }
     writer.finish()
 }
 
-/// Writes what the other threads read, and reads too while they cannot keep it busy.
+/// Writes what the other threads read, and reads too while they cannot keep it busy. Takes the
+/// receiver, so that they see it go when the writer fails.
 fn write_all<'a>(
-    pieces: &Receiver<Piece<'a>>,
+    pieces: Receiver<Piece<'a>>,
     next_job: impl Fn() -> Option<Job<'a>>,
     writer: &mut Writer<'a>,
     progress: impl Fn(u64),
 ) -> Result<()> {
+    let add_with_waiting = |writer: &mut Writer<'a>, piece| {
+        for piece in std::iter::once(piece).chain(pieces.try_iter()) {
+            writer.add(piece)?;
+            progress(writer.bytes_read());
+        }
+        anyhow::Ok(())
+    };
     loop {
-        let first = match pieces.recv_timeout(IDLE_TIME) {
-            Ok(first) => first,
-            Err(RecvTimeoutError::Timeout) => {
-                writer.commit()?;
-                continue;
+        match pieces.recv_timeout(IDLE_TIME) {
+            Ok(first) => {
+                add_with_waiting(writer, first)?;
+                // Only after another thread's first piece, so a lone source is read beside its writing.
+                while let Some(job) = next_job() {
+                    read_into(job, None, |piece| add_with_waiting(writer, piece))?;
+                }
             }
+            Err(RecvTimeoutError::Timeout) => writer.commit()?,
             Err(RecvTimeoutError::Disconnected) => return Ok(()),
-        };
-        let mut add_with_waiting = |piece| {
-            std::iter::once(piece)
-                .chain(pieces.try_iter())
-                .try_for_each(|piece| writer.add(piece).map(|()| progress(writer.bytes_read())))
-        };
-        add_with_waiting(first)?;
-        while let Some(job) = next_job() {
-            read_into(job, None, &mut add_with_waiting)?;
         }
     }
 }
