@@ -8,8 +8,6 @@ use crate::model::{Alias, Key, Time, Total, Turn};
 /// Stands for "no turn" in a primary key, and loses every tie.
 const VACANT: Key = Key(i64::MIN);
 const ROWS_PER_INSERT: usize = 32;
-const USUAL_TURN_BYTES: usize = 256;
-const USUAL_CALL_BYTES: usize = 48;
 
 #[derive(Debug, Default)]
 pub struct StoredTurn {
@@ -26,9 +24,7 @@ impl Ledger {
     }
 
     pub fn save_turn(&self, key: Key, stored: &StoredTurn) -> Result<()> {
-        let room = Vec::with_capacity(USUAL_TURN_BYTES + USUAL_CALL_BYTES * stored.turn.calls.len());
-        let values =
-            (key, stored.parent, stored.turn.session_key(), postcard::to_extend(&stored.turn, room)?);
+        let values = (key, stored.parent, stored.turn.session_key(), postcard::to_stdvec(&stored.turn)?);
         self.execute("INSERT OR REPLACE INTO turns VALUES (?, ?, ?, ?)", values).map(drop)
     }
 

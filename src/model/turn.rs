@@ -143,9 +143,6 @@ impl Turn {
                 self.notes.push(note);
             }
         }
-        if self.calls.is_empty() {
-            std::mem::swap(&mut self.calls, &mut other.calls);
-        }
         self.calls.append(&mut other.calls);
         if other.reader == self.reader {
             self.merge_description(other);
