@@ -243,7 +243,7 @@ impl<'a, 'b> Pass<'a, 'b> {
 /// Some clients end a file without a newline; a line still being written is not valid JSON.
 fn is_whole_record(line: &[u8]) -> bool {
     let line = jsonl::trim(line);
-    line.ends_with(b"}") && jsonl::parse::<serde::de::IgnoredAny>(line).is_ok()
+    line.ends_with(b"}") && jsonl::parse::<jsonl::Ignored>(line).is_ok()
 }
 
 /// A hash of the file's identity, its first bytes, and its last bytes before `end`.

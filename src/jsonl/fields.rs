@@ -5,12 +5,13 @@ use std::ops::Deref;
 use ascii::AsciiStr;
 use serde::de::{Deserialize, Deserializer, Error, Visitor};
 
+use super::{BadLine, Parse, Scanner};
 use crate::model::{Name, Time};
 
 const MAX_NAME_BYTES: usize = 200;
 
 /// A JSON string, borrowed where it has no escapes. Unlike `str` it accepts half a surrogate pair
-/// and bytes that are not UTF-8. Mark such fields `#[serde(borrow)]`.
+/// and bytes that are not UTF-8.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Text<'a>(pub Cow<'a, str>);
 
@@ -78,13 +79,13 @@ impl<'de: 'a, 'a> Deserialize<'de> for Text<'a> {
 }
 
 /// An RFC 3339 timestamp. An impossible one makes its line bad.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Stamp(pub Time);
 
-impl<'de> Deserialize<'de> for Stamp {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let text = Text::deserialize(deserializer)?;
-        Time::parse(&text).map(Self).ok_or_else(|| D::Error::custom("an impossible date"))
+impl<'a> Parse<'a> for Stamp {
+    #[inline(never)]
+    fn read(&mut self, scanner: &mut Scanner<'a>) -> Result<(), BadLine> {
+        Time::parse(&scanner.value::<Text>()?).map(|time| self.0 = time).ok_or(BadLine)
     }
 }
 
@@ -95,6 +96,14 @@ pub struct Count<const MAX: u64 = 999_999_999>(pub u64);
 
 /// A running total, or an amount of money in tiny units.
 pub type Wide = Count<1_000_000_000_000_000>;
+
+impl<'a, const MAX: u64> Parse<'a> for Count<MAX> {
+    #[inline(never)]
+    fn read(&mut self, scanner: &mut Scanner<'a>) -> Result<(), BadLine> {
+        *self = scanner.whole_number().map_or_else(|| scanner.by_serde(), |number| Ok(Self(number)))?;
+        if self.0 <= MAX { Ok(()) } else { Err(BadLine) }
+    }
+}
 
 impl<'de, const MAX: u64> Deserialize<'de> for Count<MAX> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {

@@ -2,16 +2,19 @@
 
 mod fields;
 mod lines;
-mod parser;
+mod record;
 mod scanner;
 mod strings;
+mod values;
 
 use std::fmt;
 
 pub use fields::{Count, Stamp, Text, Wide};
 pub use lines::{Line, Lines, MAX_LINE_BYTES, trim};
-pub use parser::{Raw, parse};
+pub(crate) use record::record;
+pub use scanner::Scanner;
 pub use strings::string_after;
+pub use values::{Ignored, Parse, Raw, parse};
 
 /// A line that could not be understood. It carries nothing, so it can leak nothing.
 #[derive(Debug, PartialEq)]
@@ -24,9 +27,3 @@ impl fmt::Display for BadLine {
 }
 
 impl std::error::Error for BadLine {}
-
-impl serde::de::Error for BadLine {
-    fn custom<T: fmt::Display>(_: T) -> Self {
-        Self
-    }
-}

@@ -5,7 +5,7 @@ use super::strings::{split_any, split_plain, string_after};
 
 /// Far above any real line, and far below what would exhaust a thread's stack.
 const MAX_DEPTH: u32 = 256;
-/// Any number of so many digits fits in 64 bits.
+/// A number of fewer digits fits in an `i64`.
 const SAFE_DIGITS: usize = 19;
 
 pub struct Scanner<'a> {
@@ -74,6 +74,31 @@ impl<'a> Scanner<'a> {
         }
     }
 
+    /// Enters an object, and says whether it has a member.
+    #[inline]
+    pub fn enter_object(&mut self) -> Result<bool, BadLine> {
+        self.open(b'{')?;
+        self.has_next(b'}', true)
+    }
+
+    /// Moves to the key of an object's next member, or past the closing brace if there is none.
+    #[inline(always)]
+    pub fn has_next_member(&mut self) -> Result<bool, BadLine> {
+        if let [b',', rest @ ..] = self.rest
+            && let [b'"', ..] = rest
+        {
+            self.rest = rest;
+            return Ok(true);
+        }
+        Ok(self.has_next(b'}', false)? && self.peek().map(|_| true)?)
+    }
+
+    /// Passes a key, quotes included, if it comes next.
+    #[inline(always)]
+    pub fn takes(&mut self, key: &str) -> bool {
+        self.word(key.as_bytes()).is_ok()
+    }
+
     /// Passes a string.
     #[inline(always)]
     pub fn string(&mut self) -> Result<Written<'a>, BadLine> {
@@ -82,7 +107,7 @@ impl<'a> Scanner<'a> {
 
     /// Passes an object's next key and its colon, or the closing brace if there is none.
     #[inline(always)]
-    pub fn key(&mut self, is_first: bool) -> Result<Option<Written<'a>>, BadLine> {
+    fn key(&mut self, is_first: bool) -> Result<Option<Written<'a>>, BadLine> {
         let key = if is_first { self.plain(b"\"", b"\":") } else { self.plain(b",\"", b"\":") };
         match (key, self.rest) {
             (Some(_), _) => Ok(key),
@@ -135,11 +160,11 @@ impl<'a> Scanner<'a> {
 
     /// Passes the characters that a number may have.
     #[inline]
-    pub fn number(&mut self) -> Result<&'a [u8], BadLine> {
+    fn number(&mut self) -> Result<(), BadLine> {
         let is_part = |byte: &u8| matches!(byte, b'0'..=b'9' | b'-' | b'+' | b'.' | b'e' | b'E');
         let number;
         (number, self.rest) = self.rest.split_at(self.rest.iter().take_while(|byte| is_part(byte)).count());
-        if matches!(number, [b'0'..=b'9' | b'-', ..]) { Ok(number) } else { Err(BadLine) }
+        if matches!(number, [b'0'..=b'9' | b'-', ..]) { Ok(()) } else { Err(BadLine) }
     }
 
     /// Passes any value, checking its structure but not what is inside its strings.
@@ -157,7 +182,7 @@ impl<'a> Scanner<'a> {
             b'f' => self.word(b"false"),
             b'{' => self.skip_object(),
             b'[' => self.skip_array(),
-            _ => self.number().map(drop),
+            _ => self.number(),
         }
     }
 

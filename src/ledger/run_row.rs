@@ -2,10 +2,10 @@
 
 use anyhow::{Context, Result};
 use rusqlite::{Row, params};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::Ledger;
-use crate::jsonl;
+use crate::jsonl::{self, BadLine, Parse, Scanner, record};
 use crate::model::{
     Basis, Invocation, Key, Kind, Known, Money, Name, Outcome, Run, RunId, Session, Slice, Time, Tokens,
     Usage,
@@ -32,30 +32,30 @@ pub struct StoredRun {
     pub changed: Time,
 }
 
-#[derive(Serialize, Deserialize)]
-struct SliceJson {
-    model: Name,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    skill: Option<Name>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    agent: Option<Name>,
-    calls: u64,
-    #[serde(rename = "in")]
-    input: Option<u64>,
-    read: Option<u64>,
-    write: Option<u64>,
-    #[serde(default, skip_serializing_if = "is_default")]
-    write_1h: u64,
-    out: Option<u64>,
-    #[serde(default, skip_serializing_if = "is_default")]
-    reasoning: u64,
-    #[serde(default, skip_serializing_if = "is_default")]
-    searches: u64,
-    cost: Option<Money>,
-    #[serde(default, skip_serializing_if = "is_default")]
-    unpriced: u64,
-    #[serde(default, skip_serializing_if = "is_default")]
-    basis: Basis,
+record! {
+    #[derive(Serialize)]
+    struct SliceJson {
+        "model" required => model: Name,
+        "skill" => #[serde(skip_serializing_if = "is_default")] skill: Option<Name>,
+        "agent" => #[serde(skip_serializing_if = "is_default")] agent: Option<Name>,
+        "calls" required => calls: u64,
+        "in" => #[serde(rename = "in")] input: Option<u64>,
+        "read" => read: Option<u64>,
+        "write" => write: Option<u64>,
+        "write_1h" => #[serde(skip_serializing_if = "is_default")] write_1h: u64,
+        "out" => out: Option<u64>,
+        "reasoning" => #[serde(skip_serializing_if = "is_default")] reasoning: u64,
+        "searches" => #[serde(skip_serializing_if = "is_default")] searches: u64,
+        "cost" => cost: Option<i64>,
+        "unpriced" => #[serde(skip_serializing_if = "is_default")] unpriced: u64,
+        "basis" => #[serde(skip_serializing_if = "is_default")] basis: Basis,
+    }
+}
+
+impl<'a> Parse<'a> for Basis {
+    fn read(&mut self, scanner: &mut Scanner<'a>) -> Result<(), BadLine> {
+        scanner.by_serde().map(|basis| *self = basis)
+    }
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -77,7 +77,7 @@ impl From<&Slice> for SliceJson {
             out: usage.knows_output().then_some(usage.tokens.output),
             reasoning: usage.tokens.reasoning,
             searches: usage.tokens.web_searches,
-            cost: usage.cost,
+            cost: usage.cost.map(|cost| cost.0),
             unpriced: usage.unpriced_calls,
             basis: usage.basis,
         }
@@ -99,7 +99,7 @@ impl From<SliceJson> for Slice {
                 web_searches: json.searches,
             },
             known: Some(Known::of(json.input.is_some(), json.out.is_some())),
-            cost: json.cost,
+            cost: json.cost.map(Money),
             unpriced_calls: json.unpriced,
             basis: json.basis,
         };
@@ -131,7 +131,7 @@ impl StoredRun {
             session: name(5)?.unwrap_or_default(),
             kind: Kind::ALL.into_iter().find(|known| Some(known.as_str()) == kind).context(DAMAGED)?,
             command,
-            skills: json(12)?.map(jsonl::parse).transpose().context(DAMAGED)?.unwrap_or_default(),
+            skills: json(12)?.map(serde_json::from_slice).transpose().context(DAMAGED)?.unwrap_or_default(),
             follows: row.get::<_, Option<Key>>(13)?.map(RunId),
             started: row.get(14)?,
             duration_ms: row.get(15)?,

@@ -3,9 +3,8 @@
 use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
-use serde::de::IgnoredAny;
 
-use crate::jsonl;
+use crate::jsonl::{self, Ignored, record};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
@@ -99,12 +98,12 @@ pub fn may_report_work(line: &[u8]) -> bool {
 
 /// Whether Claude Code wrote the line, which may be cut short.
 pub fn is_claudes(line: &[u8]) -> bool {
-    #[derive(serde::Deserialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Marks {
-        is_sidechain: Option<IgnoredAny>,
-        session_id: Option<IgnoredAny>,
-        message: Option<IgnoredAny>,
+    record! {
+        struct Marks {
+            "isSidechain" => is_sidechain: Option<Ignored>,
+            "sessionId" => session_id: Option<Ignored>,
+            "message" => message: Option<Ignored>,
+        }
     }
 
     let opens_a_session = [&b"queue-operation"[..], b"file-history-snapshot", b"api-request-route"];

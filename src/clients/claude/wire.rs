@@ -1,23 +1,18 @@
 //! The parts of Claude Code's lines that matter. Unknown keys are ignored.
 
 use std::collections::BTreeMap;
-use std::fmt;
-use std::marker::PhantomData;
 use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
-use serde::Deserialize;
-use serde::de::value::SeqAccessDeserializer;
-use serde::de::{Deserializer, Error, SeqAccess, Visitor};
 
 use super::ids::Ids;
-use crate::jsonl::{self, Count, Raw, Stamp, Text, Wide};
+use crate::jsonl::{self, BadLine, Count, Parse, Raw, Scanner, Stamp, Text, Wide, record};
 use crate::model::{Name, Time};
 
-#[derive(Deserialize)]
-pub struct Typed<'a> {
-    #[serde(borrow, rename = "type")]
-    pub kind: Text<'a>,
+record! {
+    pub struct Typed<'a> {
+        "type" required => pub kind: Text<'a>,
+    }
 }
 
 /// Where and when a conversation line was written.
@@ -28,22 +23,23 @@ pub struct Place<'a> {
     pub branch: Option<&'a Text<'a>>,
 }
 
-/// Declares a conversation line with the keys that all of them have. `#[serde(flatten)]` would do
-/// the same by buffering the whole line.
+/// Declares a conversation line, with the keys that all of them end with.
 macro_rules! conversation_line {
     ($name:ident { $($fields:tt)* }) => {
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
-        pub struct $name<'a> {
-            pub timestamp: Stamp,
-            #[serde(default)]
-            pub session_id: Text<'a>,
-            #[serde(default)]
-            pub uuid: Text<'a>,
-            /// Raw, since few lines open a turn and a Windows path is full of escapes.
-            cwd: Option<Raw<'a>>,
-            git_branch: Option<Text<'a>>,
-            $($fields)*
+        record! {
+            pub struct $name<'a> {
+                $($fields)*
+                "uuid" => pub uuid: Text<'a>,
+                "timestamp" required => pub timestamp: Stamp,
+                "userType",
+                "entrypoint",
+                // Raw, since few lines open a turn and a Windows path is full of escapes.
+                "cwd" => cwd: Option<Raw<'a>>,
+                "sessionId" => pub session_id: Text<'a>,
+                "version",
+                "gitBranch" => git_branch: Option<Text<'a>>,
+                "slug",
+            }
         }
 
         impl $name<'_> {
@@ -65,101 +61,89 @@ macro_rules! conversation_line {
 }
 
 conversation_line!(User {
-    pub parent_uuid: Option<Text<'a>>,
-    pub message: UserMessage<'a>,
-    pub agent_id: Option<Text<'a>>,
-    pub prompt_id: Option<Text<'a>>,
-    pub turn_prompt_id: Option<Text<'a>>,
-    pub prompt_source: Option<Text<'a>>,
-    pub origin: Option<Sender<'a>>,
-    pub forked_from: Option<ForkedFrom<'a>>,
-    #[serde(rename = "sourceToolUseID")]
-    pub source_tool_use_id: Option<Text<'a>>,
-    pub is_sidechain: Option<bool>,
-    pub is_meta: Option<bool>,
-    pub is_compact_summary: Option<bool>,
-    pub stacked_expansion: Option<bool>,
+    "parentUuid" => pub parent_uuid: Option<Text<'a>>,
+    "isSidechain" => pub is_sidechain: Option<bool>,
+    "promptId" => pub prompt_id: Option<Text<'a>>,
+    "turnPromptId" => pub turn_prompt_id: Option<Text<'a>>,
+    "agentId" => pub agent_id: Option<Text<'a>>,
+    "type",
+    "message" required => pub message: UserMessage<'a>,
+    "promptSource" => pub prompt_source: Option<Text<'a>>,
+    "origin" => pub origin: Option<Sender<'a>>,
+    "forkedFrom" => pub forked_from: Option<ForkedFrom<'a>>,
+    "sourceToolUseID" => pub source_tool_use_id: Option<Text<'a>>,
+    "isMeta" => pub is_meta: Option<bool>,
+    "isCompactSummary" => pub is_compact_summary: Option<bool>,
+    "stackedExpansion" => pub stacked_expansion: Option<bool>,
 });
 
 conversation_line!(Assistant {
-    #[serde(rename = "type")]
-    pub kind: Text<'a>,
-    pub message: Reply<'a>,
-    pub agent_id: Option<Text<'a>>,
-    pub request_id: Option<Text<'a>>,
-    pub request_session_id: Option<Text<'a>>,
-    pub forked_from: Option<ForkedFrom<'a>>,
-    pub attribution_skill: Option<Text<'a>>,
-    pub attribution_plugin: Option<Text<'a>>,
-    pub attribution_agent: Option<Text<'a>>,
-    pub is_sidechain: Option<bool>,
-    pub is_api_error_message: Option<bool>,
+    "parentUuid",
+    "isSidechain" => pub is_sidechain: Option<bool>,
+    "agentId" => pub agent_id: Option<Text<'a>>,
+    "message" required => pub message: Reply<'a>,
+    "requestId" => pub request_id: Option<Text<'a>>,
+    "requestSessionId" => pub request_session_id: Option<Text<'a>>,
+    "forkedFrom" => pub forked_from: Option<ForkedFrom<'a>>,
+    "attributionAgent" => pub attribution_agent: Option<Text<'a>>,
+    "attributionSkill" => pub attribution_skill: Option<Text<'a>>,
+    "attributionPlugin" => pub attribution_plugin: Option<Text<'a>>,
+    "isApiErrorMessage" => pub is_api_error_message: Option<bool>,
+    "type" required => pub kind: Text<'a>,
 });
 
 conversation_line!(AgentProgress {
-    pub data: QuotedReply<'a>,
-    #[serde(rename = "parentToolUseID")]
-    pub parent_tool_use_id: Option<Text<'a>>,
+    "data" required => pub data: QuotedReply<'a>,
+    "parentToolUseID" => pub parent_tool_use_id: Option<Text<'a>>,
 });
 
 conversation_line!(ModelCall {
-    pub attachment: ModelCallPart<'a>,
+    "attachment" required => pub attachment: ModelCallPart<'a>,
 });
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
-pub struct System<'a> {
-    pub timestamp: Stamp,
-    #[serde(default)]
-    pub session_id: Text<'a>,
-    pub content: Option<Text<'a>>,
-    pub is_sidechain: Option<bool>,
-}
+record! {
+    pub struct System<'a> {
+        "timestamp" required => pub timestamp: Stamp,
+        "sessionId" => pub session_id: Text<'a>,
+        "content" => pub content: Option<Text<'a>>,
+        "isSidechain" => pub is_sidechain: Option<bool>,
+    }
 
-#[derive(Deserialize)]
-pub struct Subtyped<'a> {
-    #[serde(borrow)]
-    pub subtype: Option<Text<'a>>,
-}
+    pub struct Subtyped<'a> {
+        "subtype" => pub subtype: Option<Text<'a>>,
+    }
 
-#[derive(Deserialize)]
-pub struct Sender<'a> {
-    #[serde(borrow)]
-    pub kind: Option<Text<'a>>,
-}
+    pub struct Sender<'a> {
+        "kind" => pub kind: Option<Text<'a>>,
+    }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct ForkedFrom<'a> {
-    #[serde(borrow)]
-    pub session_id: Option<Text<'a>>,
-}
+    pub struct ForkedFrom<'a> {
+        "sessionId" => pub session_id: Option<Text<'a>>,
+    }
 
-#[derive(Deserialize)]
-pub struct UserMessage<'a> {
-    #[serde(borrow)]
-    pub content: Content<UserBlock<'a>>,
-}
+    pub struct UserMessage<'a> {
+        "content" required => pub content: Content<UserBlock<'a>>,
+    }
 
-#[derive(Default, Deserialize)]
-#[serde(bound(deserialize = "'de: 'a"))]
-pub struct UserBlock<'a> {
-    #[serde(rename = "type")]
-    pub kind: Option<Text<'a>>,
-    pub text: Option<Text<'a>>,
-    pub tool_use_id: Option<Text<'a>>,
-    pub is_error: Option<bool>,
-}
+    pub struct UserBlock<'a> {
+        "type" => pub kind: Option<Text<'a>>,
+        "text" => pub text: Option<Text<'a>>,
+        "tool_use_id" => pub tool_use_id: Option<Text<'a>>,
+        "is_error" => pub is_error: Option<bool>,
+    }
 
-#[derive(Deserialize)]
-#[serde(bound(deserialize = "'de: 'a"))]
-pub struct Reply<'a> {
-    pub id: Option<Text<'a>>,
-    #[serde(default)]
-    pub model: Text<'a>,
-    pub content: Option<Content<ReplyBlock<'a>>>,
-    pub stop_reason: Option<Text<'a>>,
-    pub usage: Option<Usage<'a>>,
+    pub struct Reply<'a> {
+        "model" => pub model: Text<'a>,
+        "id" => pub id: Option<Text<'a>>,
+        "type",
+        "role",
+        "content" => pub content: Option<Content<ReplyBlock<'a>>>,
+        "stop_reason" => pub stop_reason: Option<Text<'a>>,
+        "stop_sequence",
+        "stop_details",
+        "usage" => pub usage: Option<Usage<'a>>,
+        "diagnostics",
+    }
 }
 
 impl Reply<'_> {
@@ -168,227 +152,179 @@ impl Reply<'_> {
     }
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, bound(deserialize = "'de: 'a"))]
-pub struct ReplyBlock<'a> {
-    #[serde(rename = "type")]
-    pub kind: Text<'a>,
-    pub id: Option<Text<'a>>,
-    pub name: Option<Text<'a>>,
+record! {
+    pub struct ReplyBlock<'a> {
+        "type" => pub kind: Text<'a>,
+        "id" => pub id: Option<Text<'a>>,
+        "name" => pub name: Option<Text<'a>>,
+        "input",
+        "caller",
+        "text",
+        "thinking",
+        "signature",
+    }
 }
 
 /// A message's blocks. A plain string is read as one block of text.
+#[derive(Default)]
 pub struct Content<B>(pub Vec<B>);
 
-impl<'de: 'a, 'a> From<Text<'de>> for UserBlock<'a> {
-    fn from(text: Text<'de>) -> Self {
+impl<'a> From<Text<'a>> for UserBlock<'a> {
+    fn from(text: Text<'a>) -> Self {
         Self { text: Some(text), ..Self::default() }
     }
 }
 
-impl<'de: 'a, 'a> From<Text<'de>> for ReplyBlock<'a> {
-    fn from(_: Text<'de>) -> Self {
+impl<'a> From<Text<'a>> for ReplyBlock<'a> {
+    fn from(_: Text<'a>) -> Self {
         Self { kind: Text("text".into()), ..Self::default() }
     }
 }
 
-impl<'de, B: Deserialize<'de> + From<Text<'de>>> Deserialize<'de> for Content<B> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Blocks<B>(PhantomData<B>);
-
-        impl<'de, B: Deserialize<'de> + From<Text<'de>>> Visitor<'de> for Blocks<B> {
-            type Value = Vec<B>;
-
-            fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-                f.write_str("a string or a list of blocks")
-            }
-
-            fn visit_borrowed_bytes<E>(self, bytes: &'de [u8]) -> Result<Self::Value, E> {
-                Ok(vec![Text::lossy(bytes).into()])
-            }
-
-            fn visit_byte_buf<E>(self, bytes: Vec<u8>) -> Result<Self::Value, E> {
-                Ok(vec![Text::owning(bytes).into()])
-            }
-
-            fn visit_seq<A: SeqAccess<'de>>(self, blocks: A) -> Result<Self::Value, A::Error> {
-                Vec::deserialize(SeqAccessDeserializer::new(blocks))
-            }
+impl<'a, B: Parse<'a> + From<Text<'a>>> Parse<'a> for Content<B> {
+    fn read(&mut self, scanner: &mut Scanner<'a>) -> Result<(), BadLine> {
+        if scanner.peek()? == b'[' {
+            return self.0.read(scanner);
         }
-
-        deserializer.deserialize_bytes(Blocks(PhantomData)).map(Self)
+        scanner.value::<Text>().map(|text| self.0.push(text.into()))
     }
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, bound(deserialize = "'de: 'a"))]
-pub struct Usage<'a> {
-    pub input_tokens: Count,
-    pub cache_read_input_tokens: Count,
-    pub cache_creation_input_tokens: Count,
-    pub cache_creation: Option<CacheCreation>,
-    pub output_tokens: Count,
-    pub output_tokens_details: Option<OutputDetails>,
-    pub server_tool_use: Option<ServerToolUse>,
-    pub service_tier: Option<Text<'a>>,
-    pub speed: Option<Text<'a>>,
-    pub inference_geo: Option<Text<'a>>,
-    pub iterations: Option<Advice<'a>>,
-    /// Of an iteration.
-    #[serde(rename = "type")]
-    pub kind: Option<Text<'a>>,
-    pub model: Option<Text<'a>>,
+record! {
+    pub struct Usage<'a> {
+        "input_tokens" => pub input_tokens: Count,
+        "cache_creation_input_tokens" => pub cache_creation_input_tokens: Count,
+        "cache_read_input_tokens" => pub cache_read_input_tokens: Count,
+        "output_tokens" => pub output_tokens: Count,
+        "output_tokens_details" => pub output_tokens_details: Option<OutputDetails>,
+        "server_tool_use" => pub server_tool_use: Option<ServerToolUse>,
+        "service_tier" => pub service_tier: Option<Text<'a>>,
+        "cache_creation" => pub cache_creation: Option<CacheCreation>,
+        "inference_geo" => pub inference_geo: Option<Text<'a>>,
+        "iterations" => pub iterations: Option<Advice<'a>>,
+        "speed" => pub speed: Option<Text<'a>>,
+        // Of an iteration.
+        "type" => pub kind: Option<Text<'a>>,
+        "model" => pub model: Option<Text<'a>>,
+    }
 }
 
 /// The iterations that went to an advisor model. The others repeat the usage, and are mostly alone.
+#[derive(Default)]
 pub struct Advice<'a>(pub Vec<Usage<'a>>);
 
-impl<'de: 'a, 'a> Deserialize<'de> for Advice<'a> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+impl<'a> Parse<'a> for Advice<'a> {
+    fn read(&mut self, scanner: &mut Scanner<'a>) -> Result<(), BadLine> {
         const KIND: &str = "advisor_message";
         static FINDER: LazyLock<Finder> = LazyLock::new(|| Finder::new(KIND));
-        let Raw(list) = Raw::deserialize(deserializer)?;
-        let mut iterations: Vec<Usage> = match FINDER.find(list) {
-            Some(_) => jsonl::parse(list).map_err(D::Error::custom)?,
-            None => Vec::new(),
-        };
-        iterations.retain(|usage| usage.kind.as_deref() == Some(KIND));
-        Ok(Self(iterations))
+        let Raw(list) = scanner.value()?;
+        if FINDER.find(list).is_some() {
+            self.0 = jsonl::parse(list)?;
+            self.0.retain(|usage| usage.kind.as_deref() == Some(KIND));
+        }
+        Ok(())
     }
 }
 
-#[derive(Clone, Copy, Default, Deserialize)]
-#[serde(default)]
-pub struct CacheCreation {
-    pub ephemeral_5m_input_tokens: Count,
-    pub ephemeral_1h_input_tokens: Count,
-}
+record! {
+    #[derive(Clone, Copy)]
+    pub struct CacheCreation {
+        "ephemeral_1h_input_tokens" => pub ephemeral_1h_input_tokens: Count,
+        "ephemeral_5m_input_tokens" => pub ephemeral_5m_input_tokens: Count,
+    }
 
-#[derive(Clone, Copy, Default, Deserialize)]
-#[serde(default)]
-pub struct OutputDetails {
-    pub thinking_tokens: Count,
-}
+    #[derive(Clone, Copy)]
+    pub struct OutputDetails {
+        "thinking_tokens" => pub thinking_tokens: Count,
+    }
 
-#[derive(Clone, Copy, Default, Deserialize)]
-#[serde(default)]
-pub struct ServerToolUse {
-    pub web_search_requests: Count,
-}
+    #[derive(Clone, Copy)]
+    pub struct ServerToolUse {
+        "web_search_requests" => pub web_search_requests: Count,
+        "web_fetch_requests",
+    }
 
-/// An assistant line once more, for the input of its skill tools. Other tools' input has any shape.
-#[derive(Deserialize)]
-pub struct SkillRequests<'a> {
-    #[serde(borrow)]
-    pub message: SkillRequestBlocks<'a>,
-}
+    /// An assistant line once more, for the input of its skill tools. Other tools' input has any shape.
+    pub struct SkillRequests<'a> {
+        "message" required => pub message: SkillRequestBlocks<'a>,
+    }
 
-#[derive(Deserialize)]
-pub struct SkillRequestBlocks<'a> {
-    #[serde(borrow)]
-    pub content: Vec<SkillRequestBlock<'a>>,
-}
+    pub struct SkillRequestBlocks<'a> {
+        "content" required => pub content: Vec<SkillRequestBlock<'a>>,
+    }
 
-#[derive(Deserialize)]
-pub struct SkillRequestBlock<'a> {
-    #[serde(borrow)]
-    pub input: Option<Raw<'a>>,
-}
+    pub struct SkillRequestBlock<'a> {
+        "input" => pub input: Option<Raw<'a>>,
+    }
 
-#[derive(Deserialize)]
-pub struct SkillInput<'a> {
-    /// It was `command` in 2.0.
-    #[serde(borrow, alias = "command")]
-    pub skill: Text<'a>,
-}
+    pub struct SkillInput<'a> {
+        // It was `command` in 2.0.
+        "skill" | "command" required => pub skill: Text<'a>,
+    }
 
-/// A tool result's line once more, for the work that it started. Most results have another shape.
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct ToolReport<'a> {
-    #[serde(borrow)]
-    pub tool_use_result: StartedWork<'a>,
-}
+    /// A tool result's line once more, for the work that it started. Most results have another shape.
+    pub struct ToolReport<'a> {
+        "toolUseResult" required => pub tool_use_result: StartedWork<'a>,
+    }
 
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
-pub struct StartedWork<'a> {
-    pub agent_id: Option<Text<'a>>,
-    pub background_task_id: Option<Text<'a>>,
-    pub task_id: Option<Text<'a>>,
-}
+    pub struct StartedWork<'a> {
+        "agentId" => pub agent_id: Option<Text<'a>>,
+        "backgroundTaskId" => pub background_task_id: Option<Text<'a>>,
+        "taskId" => pub task_id: Option<Text<'a>>,
+    }
 
-#[derive(Deserialize)]
-pub struct Progress<D> {
-    pub data: D,
-}
+    pub struct Progress<D> {
+        "data" required => pub data: D,
+    }
 
-#[derive(Deserialize)]
-pub struct Quote<'a> {
-    #[serde(borrow)]
-    pub message: Typed<'a>,
-}
+    pub struct Quote<'a> {
+        "message" required => pub message: Typed<'a>,
+    }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
-pub struct QuotedReply<'a> {
-    pub agent_id: Option<Text<'a>>,
-    pub message: QuotedLine<'a>,
-}
+    pub struct QuotedReply<'a> {
+        "agentId" => pub agent_id: Option<Text<'a>>,
+        "message" required => pub message: QuotedLine<'a>,
+    }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
-pub struct QuotedLine<'a> {
-    pub uuid: Option<Text<'a>>,
-    pub message: Reply<'a>,
-    pub request_id: Option<Text<'a>>,
-}
+    pub struct QuotedLine<'a> {
+        "uuid" => pub uuid: Option<Text<'a>>,
+        "message" required => pub message: Reply<'a>,
+        "requestId" => pub request_id: Option<Text<'a>>,
+    }
 
-#[derive(Deserialize)]
-pub struct Attachment<'a> {
-    #[serde(borrow)]
-    pub attachment: Typed<'a>,
-}
+    pub struct Attachment<'a> {
+        "attachment" required => pub attachment: Typed<'a>,
+    }
 
-#[derive(Deserialize)]
-#[serde(bound(deserialize = "'de: 'a"))]
-pub struct ModelCallPart<'a> {
-    pub source: Option<Text<'a>>,
-    pub sent: Option<Reply<'a>>,
-    pub came: Option<Came<'a>>,
-}
+    pub struct ModelCallPart<'a> {
+        "source" => pub source: Option<Text<'a>>,
+        "sent" => pub sent: Option<Reply<'a>>,
+        "came" => pub came: Option<Came<'a>>,
+    }
 
-#[derive(Deserialize)]
-#[serde(bound(deserialize = "'de: 'a"))]
-pub struct Came<'a> {
-    pub stop_reason: Option<Text<'a>>,
-    pub usage: Option<Usage<'a>>,
-}
+    pub struct Came<'a> {
+        "stop_reason" => pub stop_reason: Option<Text<'a>>,
+        "usage" => pub usage: Option<Usage<'a>>,
+    }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct CostState<'a> {
-    #[serde(borrow, default)]
-    pub session_id: Text<'a>,
-    pub start_time: Option<Wide>,
-    pub model_usage: BTreeMap<Name, ModelUsage>,
-}
+    pub struct CostState<'a> {
+        "sessionId" => pub session_id: Text<'a>,
+        "startTime" => pub start_time: Option<Wide>,
+        "modelUsage" required => pub model_usage: BTreeMap<Name, ModelUsage>,
+    }
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct ModelUsage {
-    pub input_tokens: Wide,
-    pub cache_read_input_tokens: Wide,
-    pub cache_creation_input_tokens: Wide,
-    pub cache_creation_ephemeral_1h_input_tokens: Wide,
-    pub output_tokens: Wide,
-    pub thinking_tokens: Wide,
-    pub web_search_requests: Wide,
-}
+    pub struct ModelUsage {
+        "inputTokens" => pub input_tokens: Wide,
+        "cacheReadInputTokens" => pub cache_read_input_tokens: Wide,
+        "cacheCreationInputTokens" => pub cache_creation_input_tokens: Wide,
+        "cacheCreationEphemeral1hInputTokens" => pub cache_creation_ephemeral_1h_input_tokens: Wide,
+        "outputTokens" => pub output_tokens: Wide,
+        "thinkingTokens" => pub thinking_tokens: Wide,
+        "webSearchRequests" => pub web_search_requests: Wide,
+    }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
-pub struct AgentMeta<'a> {
-    pub agent_type: Option<Text<'a>>,
-    pub tool_use_id: Option<Text<'a>>,
+    pub struct AgentMeta<'a> {
+        "agentType" => pub agent_type: Option<Text<'a>>,
+        "toolUseId" => pub tool_use_id: Option<Text<'a>>,
+    }
 }

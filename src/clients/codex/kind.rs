@@ -1,9 +1,6 @@
 //! Tells what a line of a rollout is: by its head where it has the usual shape, else by parsing it.
 
-use serde::Deserialize;
-use serde::de::IgnoredAny;
-
-use crate::jsonl::{BadLine, Text, parse, string_after};
+use crate::jsonl::{BadLine, Ignored, Parse, Text, parse, record, string_after};
 
 pub const OPENING: &[u8] = br#"{"timestamp":""#;
 
@@ -140,17 +137,18 @@ struct Parsed<'a> {
     tag: Text<'a>,
 }
 
-#[derive(Deserialize)]
-struct Tagged<'a> {
-    #[serde(borrow, rename = "type")]
-    tag: Text<'a>,
+record! {
+    struct Tagged<'a> {
+        "type" required => tag: Text<'a>,
+    }
 }
 
 impl<'a> Parsed<'a> {
-    fn in_payload<P: Deserialize<'a>>(&mut self, tag: impl FnOnce(P) -> Text<'a>) -> Option<&[u8]> {
-        #[derive(Deserialize)]
-        struct Outer<P> {
-            payload: P,
+    fn in_payload<P: Parse<'a>>(&mut self, tag: impl FnOnce(P) -> Text<'a>) -> Option<&[u8]> {
+        record! {
+            struct Outer<P> {
+                "payload" required => payload: P,
+            }
         }
         self.tag = tag(parse::<Outer<P>>(self.line).ok()?.payload);
         Some(self.tag.as_bytes())
@@ -159,12 +157,12 @@ impl<'a> Parsed<'a> {
 
 impl Tags for Parsed<'_> {
     fn line(&mut self) -> Option<&[u8]> {
-        #[derive(Deserialize)]
-        struct Outer<'a> {
-            #[serde(borrow, rename = "type")]
-            tag: Option<Text<'a>>,
-            id: Option<IgnoredAny>,
-            record_type: Option<IgnoredAny>,
+        record! {
+            struct Outer<'a> {
+                "type" => tag: Option<Text<'a>>,
+                "id" => id: Option<Ignored>,
+                "record_type" => record_type: Option<Ignored>,
+            }
         }
         let outer: Outer = parse(self.line).ok()?;
         // The earliest rollouts, which hold no usage, have a header and state lines without a type.
@@ -177,10 +175,10 @@ impl Tags for Parsed<'_> {
     }
 
     fn role(&mut self) -> Option<&[u8]> {
-        #[derive(Deserialize)]
-        struct Message<'a> {
-            #[serde(borrow)]
-            role: Text<'a>,
+        record! {
+            struct Message<'a> {
+                "role" required => role: Text<'a>,
+            }
         }
         self.in_payload(|message: Message| message.role)
     }

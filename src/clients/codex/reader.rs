@@ -1,6 +1,5 @@
 //! The state machine over one rollout.
 
-use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use super::counter::{self, Counted, Counter};
@@ -13,7 +12,7 @@ use super::wire::{
     TokenCount, ToolCall, UsageRecord,
 };
 use crate::clients::Reader;
-use crate::jsonl::{BadLine, Text, parse};
+use crate::jsonl::{BadLine, Ignored, Parse, Text, parse};
 use crate::model::{Call, Facts, Name, Outcome, Tier, Time};
 
 #[derive(Default, Serialize, Deserialize)]
@@ -40,7 +39,7 @@ struct At {
     ordinal: Option<u64>,
 }
 
-fn payload<'a, P: Deserialize<'a>>(line: &'a [u8]) -> Result<(At, P), BadLine> {
+fn payload<'a, P: Parse<'a>>(line: &'a [u8]) -> Result<(At, P), BadLine> {
     let Line { timestamp, ordinal, payload } = parse(line)?;
     Ok((At { time: timestamp.0, ordinal: ordinal.map(|ordinal| ordinal.0) }, payload))
 }
@@ -55,7 +54,7 @@ impl Reader for Rollout {
     fn read(&mut self, line: &[u8], facts: &mut Facts) -> Result<(), BadLine> {
         match Kind::of(line)? {
             Kind::Other => {}
-            kind if !self.wants(kind, line) => _ = parse::<IgnoredAny>(line)?,
+            kind if !self.wants(kind, line) => _ = parse::<Ignored>(line)?,
             Kind::SessionMeta => self.session_meta(&payload(line)?.1),
             Kind::Settings => self.settings(&payload::<Settings>(line)?.1.thread_settings),
             Kind::TurnContext => self.turn_context(payload(line)?, facts),
@@ -299,7 +298,7 @@ impl Rollout {
                 turn.message(&message, at.time, facts);
             }
             Kind::Reply => {
-                let (at, IgnoredAny) = payload(line)?;
+                let (at, Ignored) = payload(line)?;
                 self.answered = true;
                 turn.infer(Outcome::Completed, at.time, facts);
             }
@@ -318,7 +317,7 @@ impl Rollout {
                 turn.skills.check_output(line);
             }
             Kind::ToolOutput => {
-                parse::<IgnoredAny>(line)?;
+                parse::<Ignored>(line)?;
                 turn.skills.check_output(line);
             }
             Kind::Compacted => {
@@ -331,7 +330,7 @@ impl Rollout {
                 );
             }
             Kind::Error => {
-                parse::<IgnoredAny>(line)?;
+                parse::<Ignored>(line)?;
                 turn.failing = true;
             }
             _ => {}

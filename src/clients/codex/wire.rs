@@ -1,100 +1,77 @@
 //! The parts of a rollout's lines that are read. Each struct is the payload of one kind of line.
 
-use serde::Deserialize;
-use serde::de::IgnoredAny;
-
-use crate::jsonl::{Count, Stamp, Text, Wide};
+use crate::jsonl::{Count, Ignored, Stamp, Text, Wide, record};
 use crate::model::Tokens;
 
-#[derive(Deserialize)]
-pub struct Line<P> {
-    pub timestamp: Stamp,
-    pub ordinal: Option<Wide>,
-    pub payload: P,
-}
+record! {
+    pub struct Line<P> {
+        "timestamp" required => pub timestamp: Stamp,
+        "ordinal" => pub ordinal: Option<Wide>,
+        "type",
+        "payload" required => pub payload: P,
+    }
 
-#[derive(Deserialize)]
-#[serde(bound(deserialize = "'de: 'a"))]
-pub struct SessionMeta<'a> {
-    pub id: Text<'a>,
-    /// The root thread.
-    pub session_id: Option<Text<'a>>,
-    pub parent_thread_id: Option<Text<'a>>,
-    pub forked_from_id: Option<Text<'a>>,
-    /// A word such as `"cli"`, or an object that describes a subagent.
-    #[serde(default)]
-    pub source: serde_json::Value,
-    pub cli_version: Option<Text<'a>>,
-    pub history_mode: Option<Text<'a>>,
-    pub history_base: Option<IgnoredAny>,
-    pub subagent_history_start_ordinal: Option<Wide>,
-    pub cwd: Option<Text<'a>>,
-    pub git: Option<Git<'a>>,
-}
+    pub struct SessionMeta<'a> {
+        "id" required => pub id: Text<'a>,
+        // The root thread.
+        "session_id" => pub session_id: Option<Text<'a>>,
+        "parent_thread_id" => pub parent_thread_id: Option<Text<'a>>,
+        "forked_from_id" => pub forked_from_id: Option<Text<'a>>,
+        // A word such as `"cli"`, or an object that describes a subagent.
+        "source" => pub source: serde_json::Value,
+        "cli_version" => pub cli_version: Option<Text<'a>>,
+        "history_mode" => pub history_mode: Option<Text<'a>>,
+        "history_base" => pub history_base: Option<Ignored>,
+        "subagent_history_start_ordinal" => pub subagent_history_start_ordinal: Option<Wide>,
+        "cwd" => pub cwd: Option<Text<'a>>,
+        "git" => pub git: Option<Git<'a>>,
+    }
 
-#[derive(Deserialize)]
-pub struct Git<'a> {
-    #[serde(borrow)]
-    pub branch: Option<Text<'a>>,
-}
+    pub struct Git<'a> {
+        "branch" => pub branch: Option<Text<'a>>,
+    }
 
-/// A `turn_context`, or the settings of a thread.
-#[derive(Deserialize)]
-#[serde(bound(deserialize = "'de: 'a"))]
-pub struct Context<'a> {
-    pub turn_id: Option<Text<'a>>,
-    pub model: Option<Text<'a>>,
-    pub cwd: Option<Text<'a>>,
-    pub service_tier: Option<Text<'a>>,
-}
+    /// A `turn_context`, or the settings of a thread.
+    pub struct Context<'a> {
+        "turn_id" => pub turn_id: Option<Text<'a>>,
+        "model" => pub model: Option<Text<'a>>,
+        "cwd" => pub cwd: Option<Text<'a>>,
+        "service_tier" => pub service_tier: Option<Text<'a>>,
+    }
 
-#[derive(Deserialize)]
-pub struct Settings<'a> {
-    #[serde(borrow)]
-    pub thread_settings: Context<'a>,
-}
+    pub struct Settings<'a> {
+        "thread_settings" required => pub thread_settings: Context<'a>,
+    }
 
-/// An event at the start or the end of a turn.
-#[derive(Default, Deserialize)]
-#[serde(bound(deserialize = "'de: 'a"))]
-pub struct Boundary<'a> {
-    pub turn_id: Option<Text<'a>>,
-    pub root_turn_id: Option<Text<'a>>,
-    /// In seconds. A copy keeps it, unlike the line's timestamp.
-    pub started_at: Option<Wide>,
-    pub error: Option<IgnoredAny>,
-}
+    /// An event at the start or the end of a turn.
+    pub struct Boundary<'a> {
+        "turn_id" => pub turn_id: Option<Text<'a>>,
+        "root_turn_id" => pub root_turn_id: Option<Text<'a>>,
+        // In seconds. A copy keeps it, unlike the line's timestamp.
+        "started_at" => pub started_at: Option<Wide>,
+        "error" => pub error: Option<Ignored>,
+    }
 
-#[derive(Deserialize)]
-pub struct Completed<I> {
-    pub item: I,
-}
+    pub struct Completed<I> {
+        "item" required => pub item: I,
+    }
 
-#[derive(Deserialize)]
-pub struct PromptEvent<'a> {
-    #[serde(borrow)]
-    pub message: Option<Text<'a>>,
-}
+    pub struct PromptEvent<'a> {
+        "message" => pub message: Option<Text<'a>>,
+    }
 
-#[derive(Deserialize)]
-#[serde(bound(deserialize = "'de: 'a"))]
-pub struct Message<'a> {
-    #[serde(default)]
-    content: Vec<Part<'a>>,
-    #[serde(rename = "internal_chat_message_metadata_passthrough")]
-    metadata: Option<Metadata<'a>>,
-}
+    pub struct Message<'a> {
+        "content" => content: Vec<Part<'a>>,
+        "internal_chat_message_metadata_passthrough" => metadata: Option<Metadata<'a>>,
+    }
 
-#[derive(Deserialize)]
-struct Part<'a> {
-    #[serde(borrow)]
-    text: Option<Text<'a>>,
-}
+    struct Part<'a> {
+        "text" => text: Option<Text<'a>>,
+    }
 
-#[derive(Deserialize)]
-struct Metadata<'a> {
-    #[serde(borrow)]
-    content_item_kinds: Option<Vec<Text<'a>>>,
+    struct Metadata<'a> {
+        "content_item_kinds" => content_item_kinds: Option<Vec<Text<'a>>>,
+    }
 }
 
 impl Message<'_> {
@@ -108,72 +85,60 @@ impl Message<'_> {
     }
 }
 
-#[derive(Deserialize)]
-#[serde(bound(deserialize = "'de: 'a"))]
-pub struct ToolCall<'a> {
-    pub name: Text<'a>,
-    /// JSON for a function, JavaScript for `exec`.
-    #[serde(alias = "arguments")]
-    pub input: Text<'a>,
-}
+record! {
+    pub struct ToolCall<'a> {
+        "name" required => pub name: Text<'a>,
+        // JSON for a function, JavaScript for `exec`.
+        "input" | "arguments" required => pub input: Text<'a>,
+    }
 
-#[derive(Deserialize)]
-#[serde(bound(deserialize = "'de: 'a"))]
-pub struct CommandRan<'a> {
-    #[serde(default)]
-    pub parsed_cmd: Vec<Action<'a>>,
-    pub cwd: Option<Text<'a>>,
-    pub exit_code: Option<f64>,
-}
+    pub struct CommandRan<'a> {
+        "parsed_cmd" => pub parsed_cmd: Vec<Action<'a>>,
+        "cwd" => pub cwd: Option<Text<'a>>,
+        "exit_code" => pub exit_code: Option<f64>,
+    }
 
-#[derive(Deserialize)]
-#[serde(bound(deserialize = "'de: 'a"))]
-pub struct Action<'a> {
-    #[serde(rename = "type")]
-    pub verb: Text<'a>,
-    pub path: Option<Text<'a>>,
-}
+    pub struct Action<'a> {
+        "type" required => pub verb: Text<'a>,
+        "path" => pub path: Option<Text<'a>>,
+    }
 
-#[derive(Deserialize)]
-#[serde(bound(deserialize = "'de: 'a"))]
-pub struct Compacted<'a> {
-    /// The summary; empty when the server did the compacting.
-    pub message: Option<Text<'a>>,
-    pub compaction_response_id: Option<IgnoredAny>,
-}
+    pub struct Compacted<'a> {
+        // The summary; empty when the server did the compacting.
+        "message" => pub message: Option<Text<'a>>,
+        "compaction_response_id" => pub compaction_response_id: Option<Ignored>,
+    }
 
-#[derive(Deserialize)]
-#[serde(bound(deserialize = "'de: 'a"))]
-pub struct UsageRecord<'a> {
-    pub thread_id: Option<Text<'a>>,
-    pub turn_id: Option<Text<'a>>,
-    pub root_turn_id: Option<Text<'a>>,
-    pub response_id: Option<Text<'a>>,
-    pub model: Option<Text<'a>>,
-    pub usage: Usage<Count>,
-}
+    pub struct UsageRecord<'a> {
+        "thread_id" => pub thread_id: Option<Text<'a>>,
+        "turn_id" => pub turn_id: Option<Text<'a>>,
+        "root_turn_id" => pub root_turn_id: Option<Text<'a>>,
+        "response_id" => pub response_id: Option<Text<'a>>,
+        "model" => pub model: Option<Text<'a>>,
+        "usage" required => pub usage: Usage<Count>,
+    }
 
-#[derive(Deserialize)]
-pub struct TokenCount {
-    pub info: Option<Totals>,
-}
+    pub struct TokenCount {
+        "type",
+        "info" => pub info: Option<Totals>,
+        "rate_limits",
+    }
 
-#[derive(Deserialize)]
-pub struct Totals {
-    pub total_token_usage: Option<Usage<Wide>>,
-    pub last_token_usage: Option<Usage<Count>>,
-    pub model_context_window: Option<Wide>,
-}
+    pub struct Totals {
+        "total_token_usage" => pub total_token_usage: Option<Usage<Wide>>,
+        "last_token_usage" => pub last_token_usage: Option<Usage<Count>>,
+        "model_context_window" => pub model_context_window: Option<Wide>,
+    }
 
-/// As the API reports it: input includes both cache figures, and output includes reasoning.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct Usage<C: Default> {
-    input_tokens: C,
-    cached_input_tokens: C,
-    cache_write_input_tokens: C,
-    output_tokens: C,
-    reasoning_output_tokens: C,
+    /// As the API reports it: input includes both cache figures, and output includes reasoning.
+    pub struct Usage<C> {
+        "input_tokens" => input_tokens: C,
+        "cached_input_tokens" => cached_input_tokens: C,
+        "cache_write_input_tokens" => cache_write_input_tokens: C,
+        "output_tokens" => output_tokens: C,
+        "reasoning_output_tokens" => reasoning_output_tokens: C,
+        "total_tokens",
+    }
 }
 
 impl<const MAX: u64> Usage<Count<MAX>> {

@@ -1,8 +1,6 @@
 //! Tells the kinds of event apart, by a line's head where the client's own layout allows.
 
-use serde::Deserialize;
-
-use crate::jsonl::{self, BadLine, Text, string_after};
+use crate::jsonl::{self, BadLine, Text, record, string_after};
 
 pub const OPENING: &[u8] = br#"{"type":""#;
 
@@ -46,10 +44,10 @@ impl Kind {
 
     /// Reads the whole line, so it fails on one that is no event.
     pub fn parse(line: &[u8]) -> Result<Self, BadLine> {
-        #[derive(Deserialize)]
-        struct Typed<'a> {
-            #[serde(borrow)]
-            r#type: Text<'a>,
+        record! {
+            struct Typed<'a> {
+                "type" required => r#type: Text<'a>,
+            }
         }
 
         jsonl::parse(line).map(|event: Typed| Self::named(event.r#type.as_bytes()))

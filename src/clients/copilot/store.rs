@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::names;
 use super::usage::Usage;
 use crate::clients::Reader;
-use crate::jsonl::{self, BadLine, Count, Stamp, Text};
+use crate::jsonl::{self, BadLine, Count, Stamp, Text, record};
 use crate::model::{Call, Facts, Key, Name, Origin, Outcome, Session, Turn};
 
 const LOCK_WAIT: Duration = Duration::from_millis(100);
@@ -88,17 +88,17 @@ fn uri(path: &Path) -> String {
     })
 }
 
-#[derive(Deserialize)]
-#[serde(bound = "'de: 'a")]
-struct Row<'a> {
-    session: Text<'a>,
-    agent: Option<Text<'a>>,
-    initiator: Option<Text<'a>>,
-    finish: Option<Text<'a>>,
-    duration: Count,
-    created: Stamp,
-    folder: Option<Text<'a>>,
-    usage: Usage<'a>,
+record! {
+    struct Row<'a> {
+        "session" required => session: Text<'a>,
+        "agent" => agent: Option<Text<'a>>,
+        "initiator" => initiator: Option<Text<'a>>,
+        "finish" => finish: Option<Text<'a>>,
+        "duration" => duration: Count,
+        "created" required => created: Stamp,
+        "folder" => folder: Option<Text<'a>>,
+        "usage" required => usage: Usage<'a>,
+    }
 }
 
 /// Reads the store's rows, each as a turn that finds its run by its call's event, or else by its time.

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::names;
 use crate::clients::Reader;
-use crate::jsonl::{self, BadLine, Stamp, Text};
+use crate::jsonl::{self, BadLine, Stamp, Text, record};
 use crate::model::{Facts, Key, Name, Origin, Session, Turn};
 
 /// The one turn of a child session, which its transcript and `state.json` both describe.
@@ -19,32 +19,28 @@ pub fn task(session: &str) -> (Key, Turn) {
 
 /// The name of the workflow that a tool's result says it has started or resumed.
 pub fn set_going(result: &str) -> Option<Key> {
-    #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase", bound = "'de: 'a")]
-    struct Answer<'a> {
-        run_id: Text<'a>,
-        #[serde(default)]
-        message: Text<'a>,
+    record! {
+        struct Answer<'a> {
+            "runId" required => run_id: Text<'a>,
+            "message" => message: Text<'a>,
+        }
     }
 
     let answer: Answer = jsonl::parse(result.as_bytes()).ok()?;
     (!answer.message.contains("already active")).then(|| names::workflow(&answer.run_id))
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase", bound = "'de: 'a")]
-struct State<'a> {
-    run_id: Option<Text<'a>>,
-    #[serde(default)]
-    agent_calls: BTreeMap<Name, AgentCall<'a>>,
-}
+record! {
+    struct State<'a> {
+        "runId" => run_id: Option<Text<'a>>,
+        "agentCalls" => agent_calls: BTreeMap<Name, AgentCall<'a>>,
+    }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase", bound = "'de: 'a")]
-struct AgentCall<'a> {
-    /// Absent while the call waits for its turn.
-    session_id: Option<Text<'a>>,
-    started_at: Option<Stamp>,
+    struct AgentCall<'a> {
+        // Absent while the call waits for its turn.
+        "sessionId" => session_id: Option<Text<'a>>,
+        "startedAt" => started_at: Option<Stamp>,
+    }
 }
 
 /// Reads a workflow's `state.json`.

@@ -2,9 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde::Deserialize;
-
-use crate::jsonl::{Count, Text, Wide};
+use crate::jsonl::{Count, Text, Wide, record};
 use crate::model::{Call, Known, Money, Name, Tokens};
 
 /// An AI credit is 10⁹ nano-AIU and costs a cent.
@@ -22,55 +20,45 @@ fn disjoint(prompt: u64, cache_read: u64, cache_write: u64, output: u64, reasoni
     Tokens { input, cache_read, cache_write, output, reasoning: reasoning.min(output), ..Tokens::default() }
 }
 
-/// `session.usage_record`.
-#[derive(Deserialize)]
-#[serde(bound = "'de: 'a")]
-pub struct Record<'a> {
-    pub usage: Usage<'a>,
-}
+record! {
+    /// `session.usage_record`.
+    pub struct Record<'a> {
+        "usage" required => pub usage: Usage<'a>,
+    }
 
-/// `session.compaction_start` and `session.compaction_complete`.
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase", bound = "'de: 'a")]
-pub struct Compaction<'a> {
-    pub trigger: Option<Text<'a>>,
-    pub success: Option<bool>,
-    pub compaction_tokens_used: Option<Usage<'a>>,
-}
+    /// `session.compaction_start` and `session.compaction_complete`.
+    pub struct Compaction<'a> {
+        "trigger" => pub trigger: Option<Text<'a>>,
+        "success" => pub success: Option<bool>,
+        "compactionTokensUsed" => pub compaction_tokens_used: Option<Usage<'a>>,
+    }
 
-/// One call's figures.
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase", bound = "'de: 'a")]
-pub struct Usage<'a> {
-    model: Option<Text<'a>>,
-    input_tokens: Option<Count>,
-    output_tokens: Option<Count>,
-    cache_read_tokens: Count,
-    cache_write_tokens: Count,
-    reasoning_tokens: Count,
-    copilot_usage: Option<Bill<'a>>,
-    pub parent_tool_call_id: Option<Text<'a>>,
-    pub accounting: Option<Accounting<'a>>,
-}
+    /// One call's figures.
+    pub struct Usage<'a> {
+        "model" => model: Option<Text<'a>>,
+        "inputTokens" => input_tokens: Option<Count>,
+        "outputTokens" => output_tokens: Option<Count>,
+        "cacheReadTokens" => cache_read_tokens: Count,
+        "cacheWriteTokens" => cache_write_tokens: Count,
+        "reasoningTokens" => reasoning_tokens: Count,
+        "copilotUsage" => copilot_usage: Option<Bill<'a>>,
+        "parentToolCallId" => pub parent_tool_call_id: Option<Text<'a>>,
+        "accounting" => pub accounting: Option<Accounting<'a>>,
+    }
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase", bound = "'de: 'a")]
-struct Bill<'a> {
-    total_nano_aiu: Wide,
-    token_details: Option<Vec<BillItem<'a>>>,
-}
+    struct Bill<'a> {
+        "totalNanoAiu" => total_nano_aiu: Wide,
+        "tokenDetails" => token_details: Option<Vec<BillItem<'a>>>,
+    }
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase", bound = "'de: 'a")]
-struct BillItem<'a> {
-    token_type: Text<'a>,
-    token_count: Count,
-}
+    struct BillItem<'a> {
+        "tokenType" => token_type: Text<'a>,
+        "tokenCount" => token_count: Count,
+    }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase", bound = "'de: 'a")]
-pub struct Accounting<'a> {
-    pub source_session_id: Option<Text<'a>>,
+    pub struct Accounting<'a> {
+        "sourceSessionId" => pub source_session_id: Option<Text<'a>>,
+    }
 }
 
 impl Usage<'_> {
@@ -105,53 +93,43 @@ impl Usage<'_> {
     }
 }
 
-/// `session.shutdown` and `session.usage_checkpoint`.
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase", bound = "'de: 'a")]
-pub struct Rollup<'a> {
-    pub shutdown_type: Option<Text<'a>>,
-    pub total_nano_aiu: Wide,
-    pub model_metrics: BTreeMap<Name, ModelMetrics>,
-}
+record! {
+    /// `session.shutdown` and `session.usage_checkpoint`.
+    pub struct Rollup<'a> {
+        "shutdownType" => pub shutdown_type: Option<Text<'a>>,
+        "totalNanoAiu" => pub total_nano_aiu: Wide,
+        "modelMetrics" => pub model_metrics: BTreeMap<Name, ModelMetrics>,
+    }
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct ModelMetrics {
-    pub requests: Requests,
-    usage: Option<Sums>,
-    token_details: Option<BilledSums>,
-}
+    pub struct ModelMetrics {
+        "requests" => pub requests: Requests,
+        "usage" => usage: Option<Sums>,
+        "tokenDetails" => token_details: Option<BilledSums>,
+    }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct Requests {
-    pub count: Count,
-}
+    pub struct Requests {
+        "count" => pub count: Count,
+    }
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Sums {
-    input_tokens: Wide,
-    output_tokens: Wide,
-    cache_read_tokens: Wide,
-    cache_write_tokens: Wide,
-    reasoning_tokens: Wide,
-}
+    struct Sums {
+        "inputTokens" => input_tokens: Wide,
+        "outputTokens" => output_tokens: Wide,
+        "cacheReadTokens" => cache_read_tokens: Wide,
+        "cacheWriteTokens" => cache_write_tokens: Wide,
+        "reasoningTokens" => reasoning_tokens: Wide,
+    }
 
-/// Disjoint, unlike [`Sums`], but optional, and with compactions mixed in.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct BilledSums {
-    input: BilledSum,
-    cache_read: BilledSum,
-    cache_write: BilledSum,
-    output: BilledSum,
-}
+    /// Disjoint, unlike [`Sums`], but optional, and with compactions mixed in.
+    struct BilledSums {
+        "input" => input: BilledSum,
+        "cache_read" => cache_read: BilledSum,
+        "cache_write" => cache_write: BilledSum,
+        "output" => output: BilledSum,
+    }
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct BilledSum {
-    token_count: Wide,
+    struct BilledSum {
+        "tokenCount" => token_count: Wide,
+    }
 }
 
 impl ModelMetrics {

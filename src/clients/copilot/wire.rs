@@ -1,22 +1,17 @@
 //! The parts of Copilot's events that are read. Usage figures are in [`super::usage`].
 
-use serde::Deserialize;
-use serde::de::IgnoredAny;
-
-use crate::jsonl::{self, BadLine, Count, Stamp, Text};
+use crate::jsonl::{self, BadLine, Count, Ignored, Parse, Stamp, Text, record};
 use crate::model::{Key, Time};
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Event<'a, D> {
-    #[serde(borrow)]
-    r#type: Text<'a>,
-    #[serde(borrow)]
-    id: Option<Text<'a>>,
-    timestamp: Stamp,
-    #[serde(borrow)]
-    pub agent_id: Option<Text<'a>>,
-    pub data: D,
+record! {
+    pub struct Event<'a, D> {
+        "type" required => r#type: Text<'a>,
+        "data" required => pub data: D,
+        "agentId" => pub agent_id: Option<Text<'a>>,
+        "id" => id: Option<Text<'a>>,
+        "timestamp" required => timestamp: Stamp,
+        "parentId",
+    }
 }
 
 /// An event's key and time, which a fork's copy of it shares.
@@ -26,7 +21,7 @@ pub struct Moment {
     pub time: Time,
 }
 
-impl<'a, D: Deserialize<'a>> Event<'a, D> {
+impl<'a, D: Parse<'a>> Event<'a, D> {
     pub fn parse(line: &'a [u8]) -> Result<Self, BadLine> {
         jsonl::parse(line)
     }
@@ -52,175 +47,141 @@ impl<D> Event<'_, D> {
     }
 }
 
-/// `session.start` and `session.resume`.
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase", bound = "'de: 'a")]
-pub struct Process<'a> {
-    pub session_id: Option<Text<'a>>,
-    pub copilot_version: Option<Text<'a>>,
-    pub selected_model: Option<Text<'a>>,
-    pub context: Option<Context<'a>>,
-}
+record! {
+    /// `session.start` and `session.resume`.
+    pub struct Process<'a> {
+        "sessionId" => pub session_id: Option<Text<'a>>,
+        "copilotVersion" => pub copilot_version: Option<Text<'a>>,
+        "selectedModel" => pub selected_model: Option<Text<'a>>,
+        "context" => pub context: Option<Context<'a>>,
+    }
 
-#[derive(Deserialize)]
-#[serde(bound = "'de: 'a")]
-pub struct Context<'a> {
-    pub cwd: Option<Text<'a>>,
-    pub branch: Option<Text<'a>>,
-}
+    pub struct Context<'a> {
+        "cwd" => pub cwd: Option<Text<'a>>,
+        "branch" => pub branch: Option<Text<'a>>,
+    }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase", bound = "'de: 'a")]
-pub struct ModelChange<'a> {
-    pub new_model: Option<Text<'a>>,
-}
+    pub struct ModelChange<'a> {
+        "newModel" => pub new_model: Option<Text<'a>>,
+    }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase", bound = "'de: 'a")]
-pub struct Info<'a> {
-    pub info_type: Option<Text<'a>>,
-    pub message: Option<Text<'a>>,
-}
+    pub struct Info<'a> {
+        "infoType" => pub info_type: Option<Text<'a>>,
+        "message" => pub message: Option<Text<'a>>,
+    }
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase", bound = "'de: 'a")]
-pub struct UserMessage<'a> {
-    pub content: Text<'a>,
-    pub transformed_content: Option<Text<'a>>,
-    pub source: Option<Text<'a>>,
-    pub delivery: Option<Text<'a>>,
-    pub agent_mode: Option<Text<'a>>,
-    pub is_autopilot_continuation: Option<bool>,
-}
+    pub struct UserMessage<'a> {
+        "content" => pub content: Text<'a>,
+        "transformedContent" => pub transformed_content: Option<Text<'a>>,
+        "source" => pub source: Option<Text<'a>>,
+        "delivery" => pub delivery: Option<Text<'a>>,
+        "agentMode" => pub agent_mode: Option<Text<'a>>,
+        "isAutopilotContinuation" => pub is_autopilot_continuation: Option<bool>,
+    }
 
-#[derive(Deserialize)]
-#[serde(bound = "'de: 'a")]
-pub struct Notification<'a> {
-    #[serde(default)]
-    pub kind: Notice<'a>,
-}
+    pub struct Notification<'a> {
+        "kind" => pub kind: Notice<'a>,
+    }
 
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase", bound = "'de: 'a")]
-pub struct Notice<'a> {
-    pub r#type: Option<Text<'a>>,
-    pub agent_id: Option<Text<'a>>,
-    pub shell_id: Option<Text<'a>>,
-}
+    pub struct Notice<'a> {
+        "type" => pub r#type: Option<Text<'a>>,
+        "agentId" => pub agent_id: Option<Text<'a>>,
+        "shellId" => pub shell_id: Option<Text<'a>>,
+    }
 
-/// `assistant.turn_start` and `assistant.turn_end`.
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase", bound = "'de: 'a")]
-pub struct Step<'a> {
-    pub parent_tool_call_id: Option<Text<'a>>,
-}
+    /// `assistant.turn_start` and `assistant.turn_end`.
+    pub struct Step<'a> {
+        "parentToolCallId" => pub parent_tool_call_id: Option<Text<'a>>,
+    }
 
-/// `assistant.message`.
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase", bound = "'de: 'a")]
-pub struct Reply<'a> {
-    pub model: Option<Text<'a>>,
-    pub output_tokens: Option<Count>,
-    pub tool_requests: Option<Vec<IgnoredAny>>,
-    pub parent_tool_call_id: Option<Text<'a>>,
-    pub api_call_id: Option<Text<'a>>,
-    #[serde(default)]
-    pub chunk_index: Count,
-    #[serde(default)]
-    pub chunk_count: Count,
-}
+    /// `assistant.message`.
+    pub struct Reply<'a> {
+        "messageId",
+        "model" => pub model: Option<Text<'a>>,
+        "content",
+        "toolRequests" => pub tool_requests: Option<Vec<Ignored>>,
+        "interactionId",
+        "turnId",
+        "reasoningOpaque",
+        "reasoningText",
+        "outputTokens" => pub output_tokens: Option<Count>,
+        "requestId",
+        "clientRequestId",
+        "serviceRequestId",
+        "apiCallId" => pub api_call_id: Option<Text<'a>>,
+        "parentToolCallId" => pub parent_tool_call_id: Option<Text<'a>>,
+        "chunkIndex" => pub chunk_index: Count,
+        "chunkCount" => pub chunk_count: Count,
+    }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase", bound = "'de: 'a")]
-pub struct Skill<'a> {
-    pub name: Text<'a>,
-    pub path: Option<Text<'a>>,
-    pub source: Option<Text<'a>>,
-    pub plugin_name: Option<Text<'a>>,
-    pub plugin_version: Option<Text<'a>>,
-    pub trigger: Option<Text<'a>>,
-}
+    pub struct Skill<'a> {
+        "name" required => pub name: Text<'a>,
+        "path" => pub path: Option<Text<'a>>,
+        "source" => pub source: Option<Text<'a>>,
+        "pluginName" => pub plugin_name: Option<Text<'a>>,
+        "pluginVersion" => pub plugin_version: Option<Text<'a>>,
+        "trigger" => pub trigger: Option<Text<'a>>,
+    }
 
-/// The `subagent.*` events, and others that end a turn.
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase", bound = "'de: 'a")]
-pub struct Agent<'a> {
-    pub tool_call_id: Option<Text<'a>>,
-    pub agent_name: Option<Text<'a>>,
-    pub parent_id: Option<Text<'a>>,
-    pub model: Option<Text<'a>>,
-    pub cancelled: Option<bool>,
-}
+    /// The `subagent.*` events, and others that end a turn.
+    pub struct Agent<'a> {
+        "toolCallId" => pub tool_call_id: Option<Text<'a>>,
+        "agentName" => pub agent_name: Option<Text<'a>>,
+        "parentId" => pub parent_id: Option<Text<'a>>,
+        "model" => pub model: Option<Text<'a>>,
+        "cancelled" => pub cancelled: Option<bool>,
+    }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase", bound = "'de: 'a")]
-pub struct ToolStart<'a> {
-    pub tool_call_id: Text<'a>,
-    pub tool_name: Text<'a>,
-    pub parent_tool_call_id: Option<Text<'a>>,
-    pub arguments: Option<Arguments<'a>>,
-}
+    pub struct ToolStart<'a> {
+        "toolCallId" required => pub tool_call_id: Text<'a>,
+        "toolName" required => pub tool_name: Text<'a>,
+        "parentToolCallId" => pub parent_tool_call_id: Option<Text<'a>>,
+        "arguments" => pub arguments: Option<Arguments<'a>>,
+    }
 
-#[derive(Default, Deserialize)]
-#[serde(bound = "'de: 'a")]
-pub struct Arguments<'a> {
-    pub skill: Option<Text<'a>>,
-    pub name: Option<Text<'a>>,
-    pub agent_id: Option<Text<'a>>,
-}
+    pub struct Arguments<'a> {
+        "skill" => pub skill: Option<Text<'a>>,
+        "name" => pub name: Option<Text<'a>>,
+        "agent_id" => pub agent_id: Option<Text<'a>>,
+    }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase", bound = "'de: 'a")]
-pub struct ToolComplete<'a> {
-    pub tool_call_id: Text<'a>,
-    pub parent_tool_call_id: Option<Text<'a>>,
-    pub success: Option<bool>,
-    #[serde(default)]
-    pub result: ToolResult<'a>,
-    #[serde(default)]
-    pub tool_telemetry: Telemetry<'a>,
-}
+    pub struct ToolComplete<'a> {
+        "toolCallId" required => pub tool_call_id: Text<'a>,
+        "parentToolCallId" => pub parent_tool_call_id: Option<Text<'a>>,
+        "success" => pub success: Option<bool>,
+        "result" => pub result: ToolResult<'a>,
+        "toolTelemetry" => pub tool_telemetry: Telemetry<'a>,
+    }
 
-#[derive(Default, Deserialize)]
-#[serde(default, bound = "'de: 'a")]
-pub struct ToolResult<'a> {
-    pub content: Text<'a>,
-}
+    pub struct ToolResult<'a> {
+        "content" => pub content: Text<'a>,
+    }
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase", bound = "'de: 'a")]
-pub struct Telemetry<'a> {
-    pub properties: Properties<'a>,
-    pub restricted_properties: Properties<'a>,
-}
+    pub struct Telemetry<'a> {
+        "properties" => pub properties: Properties<'a>,
+        "restrictedProperties" => pub restricted_properties: Properties<'a>,
+    }
 
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase", bound = "'de: 'a")]
-pub struct Properties<'a> {
-    /// Only on the call that starts a shell, not on those that read it later.
-    pub execution_mode: Option<IgnoredAny>,
-    pub plugin_name: Option<Text<'a>>,
-    pub plugin_version: Option<Text<'a>>,
-}
+    pub struct Properties<'a> {
+        // Only on the call that starts a shell, not on those that read it later.
+        "executionMode" => pub execution_mode: Option<Ignored>,
+        "pluginName" => pub plugin_name: Option<Text<'a>>,
+        "pluginVersion" => pub plugin_version: Option<Text<'a>>,
+    }
 
-/// `hook.start` and `hook.end`.
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase", bound = "'de: 'a")]
-pub struct Hook<'a> {
-    pub hook_type: Text<'a>,
-    pub input: Option<HookInput<'a>>,
-    pub output: Option<HookOutput<'a>>,
-}
+    /// `hook.start` and `hook.end`.
+    pub struct Hook<'a> {
+        "hookType" required => pub hook_type: Text<'a>,
+        "input" => pub input: Option<HookInput<'a>>,
+        "output" => pub output: Option<HookOutput<'a>>,
+    }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase", bound = "'de: 'a")]
-pub struct HookInput<'a> {
-    pub session_id: Option<Text<'a>>,
-}
+    pub struct HookInput<'a> {
+        "sessionId" => pub session_id: Option<Text<'a>>,
+    }
 
-#[derive(Deserialize)]
-#[serde(bound = "'de: 'a")]
-pub struct HookOutput<'a> {
-    pub decision: Option<Text<'a>>,
-    pub reason: Option<Text<'a>>,
+    pub struct HookOutput<'a> {
+        "decision" => pub decision: Option<Text<'a>>,
+        "reason" => pub reason: Option<Text<'a>>,
+    }
 }

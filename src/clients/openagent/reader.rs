@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::spool::{Event, Record};
 use crate::clients::Reader;
-use crate::jsonl::{self, BadLine};
+use crate::jsonl::BadLine;
 use crate::model::{Call, Facts, Key, Name, Origin, Outcome, Project, Session, SkillUse, Time, Turn};
 
 /// Far more executions than are ever at work together.
@@ -22,7 +22,7 @@ impl Reader for SpoolReader {
     const OPENING: &'static [u8] = br#"{"openagent":"#;
 
     fn read(&mut self, line: &[u8], facts: &mut Facts) -> Result<(), BadLine> {
-        let record: Record = jsonl::parse(line)?;
+        let record: Record = serde_json::from_slice(line).map_err(|_| BadLine)?;
         let time = Time::parse(&record.time).ok_or(BadLine)?;
         let key = Key::of("openagent turn").and(record.conversation.as_str()).and(record.execution.as_str());
         let mut turn = sighting(&record, time);

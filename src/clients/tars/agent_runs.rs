@@ -4,27 +4,25 @@ use serde::{Deserialize, Serialize};
 
 use super::names;
 use crate::clients::Reader;
-use crate::jsonl::{self, BadLine, Text};
+use crate::jsonl::{self, BadLine, Text, record};
 use crate::model::{Facts, Key, Origin, Outcome, Session, Time, Turn};
 
-#[derive(Deserialize)]
-#[serde(bound = "'de: 'a")]
-struct Document<'a> {
-    runs: Option<Vec<AgentRun<'a>>>,
-}
+record! {
+    struct Document<'a> {
+        "runs" => runs: Option<Vec<AgentRun<'a>>>,
+    }
 
-/// A field that is left out is empty.
-#[derive(Default, Deserialize)]
-#[serde(default, bound = "'de: 'a")]
-struct AgentRun<'a> {
-    run_id: Text<'a>,
-    session_id: Text<'a>,
-    parent_run_id: Text<'a>,
-    parent_session_id: Text<'a>,
-    agent: Text<'a>,
-    status: Text<'a>,
-    created_at: Text<'a>,
-    completed_at: Text<'a>,
+    /// A field that is left out is empty.
+    struct AgentRun<'a> {
+        "run_id" => run_id: Text<'a>,
+        "session_id" => session_id: Text<'a>,
+        "parent_run_id" => parent_run_id: Text<'a>,
+        "parent_session_id" => parent_session_id: Text<'a>,
+        "agent" => agent: Text<'a>,
+        "status" => status: Text<'a>,
+        "created_at" => created_at: Text<'a>,
+        "completed_at" => completed_at: Text<'a>,
+    }
 }
 
 #[derive(Serialize, Deserialize)]

@@ -8,27 +8,25 @@ use super::inventory::{MIRROR, slug};
 use super::names;
 use super::workspace::{Skill, Workspace};
 use crate::clients::Reader;
-use crate::jsonl::{self, BadLine, Stamp, Text};
+use crate::jsonl::{self, BadLine, Stamp, Text, record};
 use crate::model::{Facts, Invocation, Key, Name, Origin, Outcome, Session, SkillUse, Time, Turn};
 
 /// How long after its reply a session's last turn still takes calls.
 const AFTERMATH_MS: i64 = 15_000;
 
-#[derive(Deserialize)]
-#[serde(bound = "'de: 'a")]
-struct Message<'a> {
-    role: Text<'a>,
-    timestamp: Stamp,
-    tool_name: Option<Text<'a>>,
-    tool_args: Option<Text<'a>>,
-    tool_is_error: Option<bool>,
-}
+record! {
+    struct Message<'a> {
+        "role" required => role: Text<'a>,
+        "timestamp" required => timestamp: Stamp,
+        "tool_name" => tool_name: Option<Text<'a>>,
+        "tool_args" => tool_args: Option<Text<'a>>,
+        "tool_is_error" => tool_is_error: Option<bool>,
+    }
 
-/// Read apart, since only a user's message needs it.
-#[derive(Deserialize)]
-#[serde(bound = "'de: 'a")]
-struct Content<'a> {
-    content: Option<Text<'a>>,
+    /// Read apart, since only a user's message needs it.
+    struct Content<'a> {
+        "content" => content: Option<Text<'a>>,
+    }
 }
 
 #[derive(Serialize, Deserialize)]

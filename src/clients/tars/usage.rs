@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::names;
 use crate::clients::Reader;
-use crate::jsonl::{self, BadLine, Count, Text};
+use crate::jsonl::{self, BadLine, Count, Text, record};
 use crate::model::{
     Call, DAY_MS, Facts, Invocation, Key, Known, Money, Name, Origin, Outcome, Session, Time, Tokens, Turn,
 };
@@ -17,30 +17,25 @@ const PAUSE_MS: i64 = 2 * 60 * 1000;
 const REMEMBERED: usize = 64;
 const MAX_CALL_DOLLARS: f64 = 100_000.0;
 
-#[derive(Deserialize)]
-#[serde(bound = "'de: 'a")]
-struct Row<'a> {
-    /// Kept as text: its nanoseconds tell one machine's call from another's.
-    timestamp: Text<'a>,
-    model: Text<'a>,
-    #[serde(default)]
-    input_tokens: Count,
-    #[serde(default)]
-    output_tokens: Count,
-    /// OpenAI's way: a part of `input_tokens`.
-    #[serde(default)]
-    cached_tokens: Count,
-    /// Anthropic's way: beside `input_tokens`.
-    #[serde(default)]
-    cache_read_tokens: Count,
-    #[serde(default)]
-    cache_write_tokens: Count,
-    estimated_cost_usd: Option<f64>,
-    pricing_known: Option<bool>,
-    cost_source: Option<Text<'a>>,
-    source: Option<Text<'a>>,
-    session_id: Option<Text<'a>>,
-    run_id: Option<Text<'a>>,
+record! {
+    struct Row<'a> {
+        // Kept as text: its nanoseconds tell one machine's call from another's.
+        "timestamp" required => timestamp: Text<'a>,
+        "model" required => model: Text<'a>,
+        "input_tokens" => input_tokens: Count,
+        "output_tokens" => output_tokens: Count,
+        // OpenAI's way: a part of `input_tokens`.
+        "cached_tokens" => cached_tokens: Count,
+        // Anthropic's way: beside `input_tokens`.
+        "cache_read_tokens" => cache_read_tokens: Count,
+        "cache_write_tokens" => cache_write_tokens: Count,
+        "estimated_cost_usd" => estimated_cost_usd: Option<f64>,
+        "pricing_known" => pricing_known: Option<bool>,
+        "cost_source" => cost_source: Option<Text<'a>>,
+        "source" => source: Option<Text<'a>>,
+        "session_id" => session_id: Option<Text<'a>>,
+        "run_id" => run_id: Option<Text<'a>>,
+    }
 }
 
 #[derive(Default, Serialize, Deserialize)]
