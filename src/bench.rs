@@ -32,10 +32,15 @@ pub enum Parsing {
 
 /// Gives `each` the lines of at most `limit` bytes, and returns how many were longer.
 pub fn split_lines(bytes: &[u8], limit: usize, mut each: impl FnMut(&[u8])) -> usize {
-    let (mut lines, mut too_long) = (Lines::with_limit(bytes, limit), 0);
+    split(Lines::new(bytes, br#"{"type":"#, limit), |line, _| each(line))
+}
+
+fn split(mut lines: Lines<&[u8]>, mut each: impl FnMut(&[u8], bool)) -> usize {
+    let mut too_long = 0;
     while let Ok(Some(line)) = lines.next_line() {
         match line {
-            Line::Whole(line) | Line::Unterminated(line) => each(line),
+            Line::Whole { bytes, may_be_glued } => each(bytes, may_be_glued),
+            Line::Unterminated(bytes) => each(bytes, true),
             Line::TooLong => too_long += 1,
         }
     }
@@ -48,11 +53,11 @@ pub fn read(client: &str, path: &Path, bytes: &[u8], parsing: Parsing) -> Option
     client.form(path)?;
     let mut reader = client.reader(path, None)?;
     let (mut facts, mut bad_lines) = (Facts::default(), 0);
-    split_lines(bytes, jsonl::MAX_LINE_BYTES, |line| {
+    split(Lines::new(bytes, reader.opening(), jsonl::MAX_LINE_BYTES), |line, may_be_glued| {
         let result = match (jsonl::trim(line), parsing) {
             ([], _) => Ok(()),
             (line, Parsing::EveryLine) => reader.feed_parsing_all(line, &mut facts),
-            (line, _) => reader.feed(line, &mut facts),
+            (line, _) => reader.feed(line, may_be_glued, &mut facts),
         };
         bad_lines += usize::from(result.is_err());
         if parsing == Parsing::Resuming {

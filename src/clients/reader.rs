@@ -1,4 +1,4 @@
-use memchr::memmem::Finder;
+use memchr::memmem;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -7,6 +7,7 @@ use crate::model::Facts;
 
 /// Records glued to one line that are still looked for.
 const GLUE_RETRIES: usize = 8;
+const USUAL_STATE_BYTES: usize = 512;
 
 /// A state machine over the lines of one source. It does no I/O and sees no other source.
 ///
@@ -29,10 +30,13 @@ pub trait Reader: Serialize + DeserializeOwned + 'static {
 /// A [`Reader`] at work, whatever its type.
 pub trait Reading {
     /// Reads a trimmed line by the fast path. A damaged line is an error even if a part was saved.
-    fn feed(&mut self, line: &[u8], facts: &mut Facts) -> Result<(), BadLine>;
+    /// Only a line that `may_be_glued` is searched for a second [`Reading::opening`].
+    fn feed(&mut self, line: &[u8], may_be_glued: bool, facts: &mut Facts) -> Result<(), BadLine>;
 
     /// As `feed`, but parses every line.
     fn feed_parsing_all(&mut self, line: &[u8], facts: &mut Facts) -> Result<(), BadLine>;
+
+    fn opening(&self) -> &'static [u8];
 
     fn state(&self) -> Vec<u8>;
 }
@@ -52,40 +56,31 @@ pub fn resume_with<R: Reader>(
         Some(state) => postcard::from_bytes(state).ok()?,
         None => fresh(),
     });
-    Some(Box::new(Running { reader, opening: Finder::new(R::OPENING) }))
+    Some(Box::new(Running(reader)))
 }
 
-struct Running<R> {
-    reader: R,
-    opening: Finder<'static>,
-}
-
-impl<R: Reader> Running<R> {
-    fn looks_whole(&self, line: &[u8]) -> bool {
-        line.strip_suffix(b"}")
-            .is_some_and(|line| self.opening.find(line.get(1..).unwrap_or_default()).is_none())
-    }
-}
+struct Running<R>(R);
 
 impl<R: Reader> Reading for Running<R> {
-    fn feed(&mut self, line: &[u8], facts: &mut Facts) -> Result<(), BadLine> {
-        if self.reader.skips(line) && self.looks_whole(line) {
+    fn feed(&mut self, line: &[u8], may_be_glued: bool, facts: &mut Facts) -> Result<(), BadLine> {
+        let is_glued = || may_be_glued && memmem::find(&line[1..], R::OPENING).is_some();
+        if line.ends_with(b"}") && self.0.skips(line) && !is_glued() {
             return Ok(());
         }
         self.feed_parsing_all(line, facts)
     }
 
     fn feed_parsing_all(&mut self, line: &[u8], facts: &mut Facts) -> Result<(), BadLine> {
-        if line.starts_with(b"{") && self.reader.read(line, facts).is_ok() {
+        if line.starts_with(b"{") && self.0.read(line, facts).is_ok() {
             return Ok(());
         }
         let mut from = 0;
-        for at in self.opening.find_iter(line).filter(|&at| at > 0).take(GLUE_RETRIES) {
+        for at in memmem::find_iter(line, R::OPENING).filter(|&at| at > 0).take(GLUE_RETRIES) {
             // What comes before may be whole too, and lack only its newline.
             if line[from] == b'{' {
-                _ = self.reader.read(jsonl::trim(&line[from..at]), facts);
+                _ = self.0.read(jsonl::trim(&line[from..at]), facts);
             }
-            if self.reader.read(&line[at..], facts).is_ok() {
+            if self.0.read(&line[at..], facts).is_ok() {
                 break;
             }
             from = at;
@@ -93,8 +88,12 @@ impl<R: Reader> Reading for Running<R> {
         Err(BadLine)
     }
 
+    fn opening(&self) -> &'static [u8] {
+        R::OPENING
+    }
+
     fn state(&self) -> Vec<u8> {
         // An empty state fails to restore, which means a fresh read.
-        postcard::to_stdvec(&self.reader).unwrap_or_default()
+        postcard::to_extend(&self.0, Vec::with_capacity(USUAL_STATE_BYTES)).unwrap_or_default()
     }
 }

@@ -150,13 +150,13 @@ impl<'a, 'b> Pass<'a, 'b> {
 
     fn stream(&mut self, input: impl Read) -> Result<()> {
         let start = self.cursor.position;
-        let mut lines = Lines::new(input);
+        let mut lines = Lines::new(input, self.reader.opening(), MAX_LINE_BYTES);
         while !self.stopped
             && let Some(line) = lines.next_line()?
         {
             match line {
-                Line::Whole(line) => self.feed(line),
-                Line::Unterminated(line) if is_whole_record(line) => self.feed(line),
+                Line::Whole { bytes, may_be_glued } => self.feed(bytes, may_be_glued),
+                Line::Unterminated(line) if is_whole_record(line) => self.feed(line, true),
                 Line::Unterminated(_) => break,
                 Line::TooLong => self.pass_over(),
             }
@@ -172,7 +172,7 @@ impl<'a, 'b> Pass<'a, 'b> {
         if self.source.size > MAX_LINE_BYTES as u64 {
             self.pass_over();
         } else {
-            self.feed(&std::fs::read(&self.source.path)?);
+            self.feed(&std::fs::read(&self.source.path)?, true);
         }
         self.work.bytes = self.source.size;
         Ok(())
@@ -193,7 +193,7 @@ impl<'a, 'b> Pass<'a, 'b> {
             })?;
         }
         client.rows(path, from, &mut |number, row| {
-            self.feed(row);
+            self.feed(row, true);
             self.work.bytes += row.len() as u64;
             (self.cursor.position, self.cursor.fingerprint) = (number, hash(row));
             self.flush_if_full();
@@ -201,10 +201,10 @@ impl<'a, 'b> Pass<'a, 'b> {
         })
     }
 
-    fn feed(&mut self, line: &[u8]) {
+    fn feed(&mut self, line: &[u8], may_be_glued: bool) {
         let line = jsonl::trim(line);
         self.work.lines += 1;
-        if !line.is_empty() && self.reader.feed(line, &mut self.facts).is_err() {
+        if !line.is_empty() && self.reader.feed(line, may_be_glued, &mut self.facts).is_err() {
             self.work.skipped += 1;
         }
     }

@@ -2,7 +2,6 @@ use std::borrow::Cow;
 use std::fmt;
 use std::ops::Deref;
 
-use ascii::AsciiStr;
 use serde::de::{Deserialize, Deserializer, Error, Visitor};
 
 use super::{BadLine, Parse, Scanner};
@@ -16,10 +15,9 @@ const MAX_NAME_BYTES: usize = 200;
 pub struct Text<'a>(pub Cow<'a, str>);
 
 impl<'a> Text<'a> {
-    /// Each check is several times as fast as the next.
     pub fn lossy(bytes: &'a [u8]) -> Self {
-        let text = AsciiStr::from_ascii(bytes).map(AsciiStr::as_str).or_else(|_| str::from_utf8(bytes));
-        Self(text.map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed))
+        // The check alone is several times as fast.
+        Self(str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed))
     }
 
     pub fn owning(bytes: Vec<u8>) -> Self {
@@ -98,7 +96,6 @@ pub struct Count<const MAX: u64 = 999_999_999>(pub u64);
 pub type Wide = Count<1_000_000_000_000_000>;
 
 impl<'a, const MAX: u64> Parse<'a> for Count<MAX> {
-    #[inline(never)]
     fn read(&mut self, scanner: &mut Scanner<'a>) -> Result<(), BadLine> {
         *self = scanner.whole_number().map_or_else(|| scanner.by_serde(), |number| Ok(Self(number)))?;
         if self.0 <= MAX { Ok(()) } else { Err(BadLine) }

@@ -1,6 +1,8 @@
+use std::collections::VecDeque;
 use std::io::{self, Read};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use super::search::mark_lines;
 use crate::text::BYTE_ORDER_MARK;
 
 /// Far above any real line; those with inline images reach tens of megabytes.
@@ -18,7 +20,8 @@ static HUGE_LINE: Mutex<()> = Mutex::new(());
 
 #[derive(Debug, PartialEq)]
 pub enum Line<'a> {
-    Whole(&'a [u8]),
+    /// `may_be_glued` is false if no record opens after its first byte.
+    Whole { bytes: &'a [u8], may_be_glued: bool },
     /// The input ended before the newline: the line may still be being written.
     Unterminated(&'a [u8]),
     /// A line over the limit, which was passed over.
@@ -29,10 +32,12 @@ pub enum Line<'a> {
 pub struct Lines<R> {
     input: R,
     buffer: Vec<u8>,
-    /// In `buffer`: where the next line starts, how far its end has been sought, and where input ends.
+    /// In `buffer`: where the next line starts, and where input ends.
     start: usize,
-    searched: usize,
     end: usize,
+    opening: &'static [u8],
+    /// In the input: the newlines ahead, and where `opening` may start.
+    marks: VecDeque<u64>,
     /// The bytes dropped from the front of `buffer`.
     dropped: u64,
     limit: usize,
@@ -40,12 +45,10 @@ pub struct Lines<R> {
 }
 
 impl<R: Read> Lines<R> {
-    pub fn new(input: R) -> Self {
-        Self::with_limit(input, MAX_LINE_BYTES)
-    }
-
-    pub fn with_limit(input: R, limit: usize) -> Self {
-        Self { input, buffer: Vec::new(), start: 0, searched: 0, end: 0, dropped: 0, limit, turn: None }
+    /// `opening` is what a record begins with. Lines over `limit` are passed over.
+    pub fn new(input: R, opening: &'static [u8], limit: usize) -> Self {
+        let (buffer, marks) = Default::default();
+        Self { input, buffer, start: 0, end: 0, opening, marks, dropped: 0, limit, turn: None }
     }
 
     /// The number of bytes in the lines returned so far.
@@ -54,13 +57,17 @@ impl<R: Read> Lines<R> {
     }
 
     pub fn next_line(&mut self) -> io::Result<Option<Line<'_>>> {
-        let mut too_long = false;
+        let (mut too_long, mut may_be_glued) = (false, false);
         loop {
-            if let Some(found) = memchr::memchr(b'\n', &self.buffer[self.searched..self.end]) {
-                let line = self.start..self.searched + found;
-                (self.start, self.searched) = (line.end + 1, line.end + 1);
-                too_long |= line.len() > self.limit;
-                return Ok(Some(if too_long { Line::TooLong } else { Line::Whole(&self.buffer[line]) }));
+            while let Some(mark) = self.marks.pop_front() {
+                let at = (mark - self.dropped) as usize;
+                if self.buffer[at] != b'\n' {
+                    may_be_glued |= at > self.start && self.may_open_at(at);
+                    continue;
+                }
+                let bytes = &self.buffer[std::mem::replace(&mut self.start, at + 1)..at];
+                too_long |= bytes.len() > self.limit;
+                return Ok(Some(if too_long { Line::TooLong } else { Line::Whole { bytes, may_be_glued } }));
             }
             if too_long || self.end - self.start > self.limit {
                 too_long = true;
@@ -83,17 +90,20 @@ impl<R: Read> Lines<R> {
         }
     }
 
+    fn may_open_at(&self, at: usize) -> bool {
+        self.buffer[at..self.end].iter().zip(self.opening).all(|(byte, expected)| byte == expected)
+    }
+
     fn drop_returned(&mut self) {
         if self.start > 0 {
             self.buffer.copy_within(self.start..self.end, 0);
         }
         self.dropped += self.start as u64;
-        (self.start, self.searched, self.end) = (0, self.searched - self.start, self.end - self.start);
+        (self.start, self.end) = (0, self.end - self.start);
     }
 
     fn refill(&mut self) -> io::Result<usize> {
         let was_full = self.end == self.buffer.len();
-        self.searched = self.end;
         self.drop_returned();
         if self.end > HUGE_LINE_BYTES {
             self.turn.get_or_insert_with(|| HUGE_LINE.lock().unwrap_or_else(PoisonError::into_inner));
@@ -111,6 +121,7 @@ impl<R: Read> Lines<R> {
         let room = &mut self.buffer[self.end..];
         let length = room.len().min(LONGEST_READ_BYTES);
         let read = self.input.read(&mut room[..length])?;
+        mark_lines(&room[..read], self.opening, self.dropped + self.end as u64, &mut self.marks);
         self.end += read;
         Ok(read)
     }
@@ -129,16 +140,40 @@ pub fn trim(line: &[u8]) -> &[u8] {
 mod tests {
     use super::*;
 
+    const OPENING: &[u8] = br#"{"type":"#;
+
+    fn single(bytes: &[u8]) -> Line<'_> {
+        Line::Whole { bytes, may_be_glued: false }
+    }
+
+    #[test]
+    fn a_record_inside_a_line_is_noticed_wherever_a_read_ends() {
+        for before in (0..140).chain(FIRST_BYTES - 140..FIRST_BYTES + 9) {
+            let torn = format!(r#"{{"type":"{}"#, "x".repeat(before));
+            let (glued, whole) = (format!(r#"{torn}{{"type":1}}"#), r#"{"type":{"types":2}}"#);
+            let input = format!("{glued}\n");
+            let mut lines = Lines::new(input.as_bytes().chain(&b"\n"[..]), OPENING, MAX_LINE_BYTES);
+            assert_eq!(
+                lines.next_line().unwrap(),
+                Some(Line::Whole { bytes: glued.as_bytes(), may_be_glued: true })
+            );
+            assert_eq!(lines.next_line().unwrap(), Some(single(b"")));
+            let input = format!("{whole}\n{torn}");
+            let mut lines = Lines::new(input.as_bytes(), OPENING, MAX_LINE_BYTES);
+            assert_eq!(lines.next_line().unwrap(), Some(single(whole.as_bytes())));
+        }
+    }
+
     #[test]
     fn lines_cross_chunks_and_overlong_ones_are_passed_over() {
         let long = "x".repeat(3 * CHUNK_BYTES);
         let input = format!("a\n{long}\n{long}{long}\nb\ntail");
-        let mut lines = Lines::with_limit(input.as_bytes(), long.len());
-        assert_eq!(lines.next_line().unwrap(), Some(Line::Whole(b"a")));
+        let mut lines = Lines::new(input.as_bytes(), OPENING, long.len());
+        assert_eq!(lines.next_line().unwrap(), Some(single(b"a")));
         assert_eq!(lines.position(), 2);
-        assert_eq!(lines.next_line().unwrap(), Some(Line::Whole(long.as_bytes())));
+        assert_eq!(lines.next_line().unwrap(), Some(single(long.as_bytes())));
         assert_eq!(lines.next_line().unwrap(), Some(Line::TooLong));
-        assert_eq!(lines.next_line().unwrap(), Some(Line::Whole(b"b")));
+        assert_eq!(lines.next_line().unwrap(), Some(single(b"b")));
         assert_eq!(lines.next_line().unwrap(), Some(Line::Unterminated(b"tail")));
         assert_eq!(lines.next_line().unwrap(), None);
         assert_eq!(lines.position(), input.len() as u64);
@@ -147,14 +182,14 @@ mod tests {
     #[test]
     fn a_huge_line_that_was_let_go_keeps_nobody_waiting() {
         let input = "x".repeat(HUGE_LINE_BYTES + 4 * CHUNK_BYTES) + "\na\nb\n";
-        let mut lines = Lines::new(input.as_bytes());
+        let mut lines = Lines::new(input.as_bytes(), OPENING, MAX_LINE_BYTES);
         assert!(
-            matches!(lines.next_line().unwrap(), Some(Line::Whole(line)) if line.len() > HUGE_LINE_BYTES)
+            matches!(lines.next_line().unwrap(), Some(Line::Whole { bytes, .. }) if bytes.len() > HUGE_LINE_BYTES)
         );
         assert!(lines.turn.is_some());
         lines.end_turn();
         assert!(lines.turn.is_none() && lines.buffer.len() <= LONGEST_READ_BYTES);
-        assert_eq!(lines.next_line().unwrap(), Some(Line::Whole(b"a")));
+        assert_eq!(lines.next_line().unwrap(), Some(single(b"a")));
         assert_eq!(lines.position(), input.len() as u64 - 2);
     }
 

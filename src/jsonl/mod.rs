@@ -4,7 +4,7 @@ mod fields;
 mod lines;
 mod record;
 mod scanner;
-mod strings;
+mod search;
 mod values;
 
 use std::fmt;
@@ -13,7 +13,7 @@ pub use fields::{Count, Stamp, Text, Wide};
 pub use lines::{Line, Lines, MAX_LINE_BYTES, trim};
 pub(crate) use record::record;
 pub use scanner::Scanner;
-pub use strings::string_after;
+pub use search::string_after;
 pub use values::{Ignored, Parse, Raw, parse};
 
 /// A line that could not be understood. It carries nothing, so it can leak nothing.

@@ -1,29 +1,21 @@
 //! Walking over JSON without building anything: most of a transcript's bytes are only passed over.
 
-use super::BadLine;
-use super::strings::{split_any, split_plain, string_after};
+use ascii::AsciiStr;
 
-/// Far above any real line, and far below what would exhaust a thread's stack.
-const MAX_DEPTH: u32 = 256;
+use super::BadLine;
+use super::search::{nested_length, split_any, split_plain, string_after};
+
 /// A number of fewer digits fits in an `i64`.
 const SAFE_DIGITS: usize = 19;
 
 pub struct Scanner<'a> {
     /// What has not been passed yet.
     pub rest: &'a [u8],
-    depth: u32,
-}
-
-/// What is between a string's quotes.
-#[derive(Clone, Copy)]
-pub struct Written<'a> {
-    pub bytes: &'a [u8],
-    pub has_escapes: bool,
 }
 
 impl<'a> Scanner<'a> {
     pub fn new(json: &'a [u8]) -> Self {
-        Self { rest: json, depth: 0 }
+        Self { rest: json }
     }
 
     /// The next byte that is not white space, left in place.
@@ -45,8 +37,7 @@ impl<'a> Scanner<'a> {
 
     #[inline(always)]
     pub fn expect(&mut self, byte: u8) -> Result<(), BadLine> {
-        self.peek()?;
-        self.word(&[byte])
+        self.word(&[byte]).or_else(|_| self.peek_past_space().and_then(|_| self.word(&[byte])))
     }
 
     #[inline]
@@ -55,17 +46,10 @@ impl<'a> Scanner<'a> {
         Ok(())
     }
 
-    /// Enters an object or array.
-    pub fn open(&mut self, bracket: u8) -> Result<(), BadLine> {
-        self.depth += 1;
-        if self.depth > MAX_DEPTH { Err(BadLine) } else { self.expect(bracket) }
-    }
-
     /// Moves to the next member or item, or past the closing `bracket` if there is none.
     #[inline(always)]
     pub fn has_next(&mut self, bracket: u8, is_first: bool) -> Result<bool, BadLine> {
         if self.peek()? == bracket {
-            self.depth -= 1;
             self.word(&[bracket]).map(|()| false)
         } else if is_first {
             Ok(true)
@@ -77,7 +61,7 @@ impl<'a> Scanner<'a> {
     /// Enters an object, and says whether it has a member.
     #[inline]
     pub fn enter_object(&mut self) -> Result<bool, BadLine> {
-        self.open(b'{')?;
+        self.expect(b'{')?;
         self.has_next(b'}', true)
     }
 
@@ -99,50 +83,25 @@ impl<'a> Scanner<'a> {
         self.word(key.as_bytes()).is_ok()
     }
 
-    /// Passes a string.
+    /// Passes a string if it is short, ASCII and without escapes, as nearly all that are read are.
     #[inline(always)]
-    pub fn string(&mut self) -> Result<Written<'a>, BadLine> {
-        self.plain(b"\"", b"\"").map_or_else(|| self.any_string(), Ok)
+    pub fn plain_string(&mut self) -> Option<&'a str> {
+        let (bytes, rest) = split_plain(self.rest.strip_prefix(b"\"")?)?;
+        let text = AsciiStr::from_ascii(bytes).ok()?;
+        self.rest = rest;
+        Some(text.as_str())
     }
 
-    /// Passes an object's next key and its colon, or the closing brace if there is none.
-    #[inline(always)]
-    fn key(&mut self, is_first: bool) -> Result<Option<Written<'a>>, BadLine> {
-        let key = if is_first { self.plain(b"\"", b"\":") } else { self.plain(b",\"", b"\":") };
-        match (key, self.rest) {
-            (Some(_), _) => Ok(key),
-            (None, [b'}', ..]) => self.has_next(b'}', is_first).map(|_| None),
-            _ => self.any_key(is_first),
-        }
-    }
-
-    /// The usual case in one step: a short string without escapes, and no white space around it.
-    #[inline(always)]
-    fn plain(&mut self, lead: &[u8], ending: &[u8]) -> Option<Written<'a>> {
-        let bytes;
-        (bytes, self.rest) = split_plain(self.rest.strip_prefix(lead)?, ending)?;
-        Some(Written { bytes, has_escapes: false })
-    }
-
-    #[inline(never)]
-    fn any_string(&mut self) -> Result<Written<'a>, BadLine> {
-        self.expect(b'"')?;
-        let bytes;
-        (bytes, self.rest) = split_any(self.rest).ok_or(BadLine)?;
-        Ok(Written { bytes, has_escapes: memchr::memchr(b'\\', bytes).is_some() })
-    }
-
-    #[inline(never)]
-    fn any_key(&mut self, is_first: bool) -> Result<Option<Written<'a>>, BadLine> {
-        if !self.has_next(b'}', is_first)? {
-            return Ok(None);
-        }
-        let key = self.any_string()?;
-        self.expect(b':').map(|()| Some(key))
+    /// Passes a string, and returns what is between its quotes.
+    pub fn string(&mut self) -> Result<&'a [u8], BadLine> {
+        self.peek()?;
+        let written;
+        (written, self.rest) = string_after(b"\"", self.rest).ok_or(BadLine)?;
+        Ok(written)
     }
 
     /// Passes a number if it is digits alone, as nearly all are.
-    #[inline]
+    #[inline(always)]
     pub fn whole_number(&mut self) -> Option<u64> {
         let mut number = 0;
         for (at, &byte) in self.rest.iter().enumerate().take(SAFE_DIGITS) {
@@ -167,41 +126,29 @@ impl<'a> Scanner<'a> {
         if matches!(number, [b'0'..=b'9' | b'-', ..]) { Ok(()) } else { Err(BadLine) }
     }
 
-    /// Passes any value, checking its structure but not what is inside its strings.
-    #[inline(never)]
+    /// Passes any value. What is inside a string, an object or an array is not checked.
+    #[inline]
     pub fn skip(&mut self) -> Result<(), BadLine> {
-        self.skip_value()
+        match self.rest.strip_prefix(b"\"").and_then(split_plain) {
+            Some((_, rest)) => {
+                self.rest = rest;
+                Ok(())
+            }
+            None => self.skip_any(),
+        }
     }
 
-    #[inline(always)]
-    fn skip_value(&mut self) -> Result<(), BadLine> {
+    #[inline(never)]
+    fn skip_any(&mut self) -> Result<(), BadLine> {
         match self.peek()? {
-            b'"' => string_after(b"\"", self.rest).map(|(_, rest)| self.rest = rest).ok_or(BadLine),
+            b'"' => split_any(&self.rest[1..]).map(|(_, rest)| self.rest = rest).ok_or(BadLine),
             b'n' => self.word(b"null"),
             b't' => self.word(b"true"),
             b'f' => self.word(b"false"),
-            b'{' => self.skip_object(),
-            b'[' => self.skip_array(),
+            b'{' | b'[' => {
+                nested_length(self.rest).map(|length| self.rest = &self.rest[length..]).ok_or(BadLine)
+            }
             _ => self.number(),
         }
-    }
-
-    #[inline(never)]
-    fn skip_object(&mut self) -> Result<(), BadLine> {
-        self.open(b'{')?;
-        let mut is_first = true;
-        while self.key(std::mem::take(&mut is_first))?.is_some() {
-            self.skip_value()?;
-        }
-        Ok(())
-    }
-
-    fn skip_array(&mut self) -> Result<(), BadLine> {
-        self.open(b'[')?;
-        let mut is_first = true;
-        while self.has_next(b']', std::mem::take(&mut is_first))? {
-            self.skip()?;
-        }
-        Ok(())
     }
 }

@@ -40,8 +40,27 @@ pub struct Head<'a> {
 }
 
 impl<'a> Head<'a> {
-    pub fn of(object: &'a [u8]) -> Self {
-        let mut head = Self { kind: None, rest: object.strip_prefix(b"{").unwrap_or_default() };
+    pub fn of_line(line: &'a [u8]) -> Self {
+        let mut rest = line.strip_prefix(b"{").unwrap_or_default();
+        // Comparing with the usual keys is quicker than finding each key's end.
+        rest = past(br#""parentUuid":"#, rest);
+        rest = past(br#""isSidechain":"#, rest);
+        rest = past(br#""promptId":"#, rest);
+        if let Some(key) = rest.strip_prefix(br#""userType":"external","#) {
+            rest = past(br#""cwd":"#, key);
+            rest = past(br#""sessionId":"#, rest);
+            rest = past(br#""version":"#, rest);
+            rest = past(br#""gitBranch":"#, rest);
+        }
+        Self::from_member(rest)
+    }
+
+    fn of(object: &'a [u8]) -> Self {
+        Self::from_member(object.strip_prefix(b"{").unwrap_or_default())
+    }
+
+    fn from_member(rest: &'a [u8]) -> Self {
+        let mut head = Self { kind: None, rest };
         while let Some((key, value, rest)) = plain_member(head.rest) {
             head.rest = rest;
             if key == b"type" {
@@ -108,7 +127,7 @@ pub fn is_claudes(line: &[u8]) -> bool {
 
     let opens_a_session = [&b"queue-operation"[..], b"file-history-snapshot", b"api-request-route"];
     line.starts_with(br#"{"parentUuid":"#)
-        || Head::of(line).kind.is_some_and(|kind| opens_a_session.contains(&kind))
+        || Head::of_line(line).kind.is_some_and(|kind| opens_a_session.contains(&kind))
         || jsonl::parse::<Marks>(line)
             .is_ok_and(|marks| marks.session_id.is_some() && marks.is_sidechain.or(marks.message).is_some())
 }
@@ -116,12 +135,22 @@ pub fn is_claudes(line: &[u8]) -> bool {
 /// Splits `"key":value,` into the key, the value and what follows the comma.
 fn plain_member(bytes: &[u8]) -> Option<(&[u8], &[u8], &[u8])> {
     let (key, rest) = plain_string(bytes)?;
-    let rest = rest.strip_prefix(b":")?;
-    let (value, rest) = plain_string(rest).or_else(|| {
-        let words = [&b"null"[..], b"false", b"true"];
-        words.into_iter().find_map(|word| Some((word, rest.strip_prefix(word)?)))
+    plain_value(rest.strip_prefix(b":")?).map(|(value, rest)| (key, value, rest))
+}
+
+/// What follows a plain member with this key, if one comes first; else all.
+#[inline(always)]
+fn past<'a>(key: &[u8], bytes: &'a [u8]) -> &'a [u8] {
+    bytes.strip_prefix(key).and_then(plain_value).map_or(bytes, |(_, rest)| rest)
+}
+
+#[inline(always)]
+fn plain_value(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
+    let (value, rest) = plain_string(bytes).or_else(|| {
+        let words = [&b"false"[..], b"true", b"null"];
+        words.into_iter().find_map(|word| Some((word, bytes.strip_prefix(word)?)))
     })?;
-    Some((key, value, rest.strip_prefix(b",")?))
+    Some((value, rest.strip_prefix(b",")?))
 }
 
 /// Splits off a leading string, with any escapes as they are: a Windows path is plain enough.

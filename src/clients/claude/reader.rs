@@ -30,12 +30,12 @@ impl Reader for Transcript {
     const OPENING: &'static [u8] = br#"{"parentUuid":"#;
 
     fn skips(&self, line: &[u8]) -> bool {
-        let head = Head::of(line);
+        let head = Head::of_line(line);
         head.is_idle() || (!self.awaits_result() && head.is_plain_tool_result())
     }
 
     fn read(&mut self, line: &[u8], facts: &mut Facts) -> Result<(), BadLine> {
-        let kind = match Head::of(line).kind() {
+        let kind = match Head::of_line(line).kind() {
             Some(kind) if kind != Kind::Other => kind,
             // An assistant line's type comes after its content, so try that first.
             _ => match &mut jsonl::parse::<Assistant>(line) {

@@ -99,6 +99,7 @@ struct Head<'a>(&'a [u8]);
 
 impl<'a> Head<'a> {
     /// Moves past `lead` and the string that it opens.
+    #[inline(always)]
     fn string(&mut self, lead: &[u8]) -> Option<&'a [u8]> {
         let value;
         (value, self.0) = string_after(lead, self.0)?;
