@@ -29,6 +29,7 @@ impl Drafts {
             }
         }
         let mut turns: Vec<Key> = dirty.turns.union(&dirty.former_roots).copied().collect();
+        drafts.runs.reserve(turns.len());
         let mut unsettled: Vec<Key> = dirty.sessions.iter().copied().collect();
         let mut queued = dirty.sessions.clone();
         let mut totals: KeyMap<Vec<Total>> = KeyMap::default();

@@ -1,7 +1,5 @@
 //! Pricing a run's calls and summing them into slices.
 
-use std::collections::BTreeMap;
-
 use super::draft::Draft;
 use crate::model::{Basis, Key, Known, Run, Slice, Time, Usage};
 use crate::pricing::{CanonicalNames, Prices};
@@ -50,18 +48,14 @@ pub fn priced_calls<'a>(draft: &'a Draft, prices: &'a Prices) -> impl Iterator<I
 }
 
 pub fn fold(draft: &Draft, prices: &Prices) -> Run {
-    let mut sums: BTreeMap<_, Usage> = BTreeMap::new();
-    let mut last_call = None;
+    let (mut slices, mut last_call) = (Vec::<Slice>::new(), None);
     for PricedCall { time, slice, .. } in priced_calls(draft, prices) {
-        *sums.entry((slice.model, slice.skill, slice.agent)).or_default() += &slice.usage;
+        match slices.binary_search_by(|sum| sum.key().cmp(&slice.key())) {
+            Ok(at) => slices[at].usage += &slice.usage,
+            Err(at) => slices.insert(at, slice),
+        }
         last_call = last_call.max(Some(time));
     }
-    Run {
-        duration_ms: last_call.map(|last| last.0.saturating_sub(draft.run.started.0).max(0)),
-        slices: sums
-            .into_iter()
-            .map(|((model, skill, agent), usage)| Slice { model, skill, agent, usage })
-            .collect(),
-        ..draft.run.clone()
-    }
+    let duration_ms = last_call.map(|last| last.0.saturating_sub(draft.run.started.0).max(0));
+    Run { duration_ms, slices, ..draft.run.clone() }
 }

@@ -18,6 +18,10 @@ impl<'a> Graph<'a> {
         Self { ledger, nodes: KeyMap::default(), unsaved: KeySet::default() }
     }
 
+    pub fn reserve(&mut self, turns: usize) {
+        self.nodes.reserve(turns);
+    }
+
     /// The turn, which is empty if nothing is known of it yet.
     pub fn get(&mut self, key: Key) -> Result<&StoredTurn> {
         self.load(key).map(|node| &*node)

@@ -9,10 +9,14 @@ use super::graph::Graph;
 use crate::ledger::Ledger;
 use crate::model::{Call, Key, KeyMap, KeySet, Standing, Total, Turn};
 
-/// Returns the turns whose causes must be resolved.
-pub fn turns(graph: &mut Graph, sightings: KeyMap<Turn>, dirty: &mut Dirty) -> Result<KeySet> {
+/// Adds to `claims` the calls that other turns may have too. Returns the turns whose causes must be resolved.
+pub fn turns(
+    graph: &mut Graph,
+    sightings: KeyMap<Turn>,
+    claims: &mut Vec<[Key; 2]>,
+    dirty: &mut Dirty,
+) -> Result<KeySet> {
     let mut unlinked = KeySet::default();
-    let mut claims = Vec::new();
     for (key, sighting) in sightings {
         let stored = &graph.get(key)?.turn;
         let mut merged = stored.clone();
@@ -33,14 +37,19 @@ pub fn turns(graph: &mut Graph, sightings: KeyMap<Turn>, dirty: &mut Dirty) -> R
         graph.edit(key)?.turn = merged;
         dirty.turns.insert(key);
     }
+    Ok(unlinked)
+}
+
+/// Leaves each call with one turn.
+pub fn claims(graph: &mut Graph, mut claims: Vec<[Key; 2]>, dirty: &mut Dirty) -> Result<()> {
     claims.sort_unstable();
     for [call, turn] in graph.ledger.claim(&claims)? {
         if let Some(holder) = graph.ledger.holder(call)?.filter(|&holder| holder != turn) {
             contest(graph, call, [holder, turn])?;
-            dirty.turns.insert(holder);
+            dirty.turns.extend([holder, turn]);
         }
     }
-    Ok(unlinked)
+    Ok(())
 }
 
 fn position(turn: &Turn, call: Key) -> Option<usize> {

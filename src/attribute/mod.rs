@@ -1,5 +1,6 @@
 //! From facts to runs: merge, link, then fold and price the runs that were touched.
 
+mod backlog;
 mod draft;
 mod drafts;
 mod fold;
@@ -15,6 +16,7 @@ mod unrecorded;
 
 use anyhow::Result;
 
+pub use backlog::Backlog;
 pub use fold::PricedCall;
 pub use forget::forget;
 pub use settle::apportion;
@@ -42,11 +44,28 @@ struct Dirty {
 /// Saves facts and brings the runs that they touch up to date. Call it inside a transaction.
 /// Returns the forgotten turns that it met.
 pub fn absorb(ledger: &Ledger, config: &Config, facts: Facts) -> Result<KeySet> {
+    absorb_batch(ledger, config, facts, &mut Backlog::default(), true)
+}
+
+/// As [`absorb`], but leaves in `backlog` what can wait, unless told to clear it. A transaction's last
+/// batch must.
+pub fn absorb_batch(
+    ledger: &Ledger,
+    config: &Config,
+    mut facts: Facts,
+    backlog: &mut Backlog,
+    clears_backlog: bool,
+) -> Result<KeySet> {
+    let aliases = backlog.due_aliases(&mut facts, clears_backlog);
     let mut graph = Graph::new(ledger);
+    graph.reserve(facts.turns.len());
     let mut dirty = Dirty::default();
-    let unlinked = merge::turns(&mut graph, facts.turns, &mut dirty)?;
+    let unlinked = merge::turns(&mut graph, facts.turns, &mut backlog.claims, &mut dirty)?;
+    if clears_backlog {
+        merge::claims(&mut graph, std::mem::take(&mut backlog.claims), &mut dirty)?;
+    }
     merge::totals(ledger, facts.totals, &mut dirty)?;
-    link::link(&mut graph, facts.aliases, unlinked, &mut dirty)?;
+    link::link(&mut graph, aliases, unlinked, &mut dirty)?;
     graph.save()?;
     refold(&mut graph, config, &dirty)?;
     Ok(graph.forgotten())

@@ -12,6 +12,10 @@ use crate::ledger::{self, Ledger};
 
 /// The user's ledger, caught up, and what `ask` finds in it. `ask` may run twice, and must only read.
 pub fn caught_up<T>(app: &App, ask: impl Fn(&Ledger) -> Result<T>) -> Result<(Ledger, T)> {
+    if !app.paths.ledger().exists() {
+        let (ledger, _, answer) = app.scanned(|| Ok(Found::in_home(&app.env)), ask)?;
+        return Ok((ledger, answer?));
+    }
     let asking = OnceLock::new();
     thread::scope(|scope| {
         let listing = scope.spawn(|| {
@@ -31,7 +35,7 @@ pub fn caught_up<T>(app: &App, ask: impl Fn(&Ledger) -> Result<T>) -> Result<(Le
         let found = listing.join().map_err(|_| anyhow!("cannot list the transcripts"))?;
         let has_more = found.has_more_than(read);
         if has_more || !found.problems.is_empty() {
-            app.scan(&ledger, found)?;
+            app.scan(&ledger, &found)?;
         }
         if has_more {
             scope.spawn(|| ledger::checkpoint(&app.paths.ledger()));

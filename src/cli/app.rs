@@ -11,7 +11,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use crate::attribute;
 use crate::config::{Config, Env, Paths};
 use crate::ingest::{self, Found, Summary};
-use crate::ledger::Ledger;
+use crate::ledger::{Draft, Ledger};
 use crate::model::Name;
 use crate::render::human;
 
@@ -50,7 +50,33 @@ impl App {
     }
 
     /// Reads what is new in the sources, and says what had to be skipped.
-    pub fn scan(&self, ledger: &Ledger, found: Found) -> Result<Summary> {
+    pub fn scan(&self, ledger: &Ledger, found: &Found) -> Result<Summary> {
+        self.scan_silently(ledger, found).inspect(warn_of)
+    }
+
+    /// The user's own ledger after a scan of the sources that `find` lists, and what `ask` reads in it.
+    pub fn scanned<T>(
+        &self,
+        find: impl FnOnce() -> Result<Found> + Send,
+        ask: impl Fn(&Ledger) -> T,
+    ) -> Result<(Ledger, Summary, T)> {
+        let (found, (draft, _)) =
+            rayon::join(find, || (Draft::start(&self.paths.ledger()), self.current_owner()));
+        let found = &found?;
+        if let Some(draft) = draft {
+            let summary = self.scan_silently(&draft.ledger, found)?;
+            if let Some(answer) = draft.publish(&ask)? {
+                warn_of(&summary);
+                return Ok((self.ledger()?, summary, answer));
+            }
+        }
+        let ledger = self.ledger()?;
+        let summary = self.scan(&ledger, found)?;
+        let answer = ask(&ledger);
+        Ok((ledger, summary, answer))
+    }
+
+    fn scan_silently(&self, ledger: &Ledger, found: &Found) -> Result<Summary> {
         let began = Instant::now();
         let bar = std::cell::OnceCell::new();
         let summary = ingest::scan(ledger, &self.config, found, &|read, to_read| {
@@ -60,11 +86,6 @@ impl App {
         });
         bar.get().inspect(|bar| bar.finish_and_clear());
         let summary = summary?;
-        let warnings = summary.warnings();
-        warnings.iter().take(MAX_WARNINGS).for_each(warn);
-        if warnings.len() > MAX_WARNINGS {
-            warn(format_args!("the same for {} more files", warnings.len() - MAX_WARNINGS));
-        }
         if summary.has_read() {
             self.note_owner(ledger)?;
         }
@@ -84,6 +105,14 @@ impl App {
 
     fn current_owner(&self) -> &Name {
         self.current_owner.get_or_init(|| self.config.owner(&self.env))
+    }
+}
+
+fn warn_of(summary: &Summary) {
+    let warnings = summary.warnings();
+    warnings.iter().take(MAX_WARNINGS).for_each(warn);
+    if warnings.len() > MAX_WARNINGS {
+        warn(format_args!("the same for {} more files", warnings.len() - MAX_WARNINGS));
     }
 }
 

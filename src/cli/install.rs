@@ -205,8 +205,7 @@ fn read_history(app: &App, out: &mut dyn Write) -> Result<()> {
         commands: u64,
         usage: Usage,
     }
-    let ledger = app.ledger()?;
-    app.scan(&ledger, Found::in_home(&app.env))?;
+    let (ledger, ..) = app.scanned(|| Ok(Found::in_home(&app.env)), |_| ())?;
     app.note_owner(&ledger)?;
     let mut histories = BTreeMap::<Name, History>::new();
     ledger.each_run((Time::MIN, Time::MAX), Order::Any, |stored| {

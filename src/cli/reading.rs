@@ -43,10 +43,7 @@ impl SourceArgs {
         if self.no_scan {
             return app.ledger();
         }
-        let (ledger, found) = rayon::join(|| app.ledger(), || Found::in_home(&app.env));
-        let ledger = ledger?;
-        app.scan(&ledger, found)?;
-        Ok(ledger)
+        answer::caught_up(app, |_| Ok(())).map(|(ledger, ())| ledger)
     }
 
     /// As `open` and then `ask`, but sooner: see [`answer::caught_up`].
@@ -65,7 +62,7 @@ pub fn throwaway(app: &App, paths: &[impl AsRef<Path>]) -> Result<Ledger> {
     for path in paths.iter().map(AsRef::as_ref) {
         let found = Found::at(path)?;
         let has_transcripts = !found.sources.is_empty();
-        app.scan(&ledger, found)?;
+        app.scan(&ledger, &found)?;
         if has_transcripts {
             continue;
         }

@@ -32,17 +32,13 @@ pub struct Args {
 
 pub fn run(app: &App, args: Args, out: &mut dyn Write) -> Result<Exit> {
     let is_kept = args.from.is_empty();
-    let ledger = if is_kept { app.ledger()? } else { Ledger::throwaway()? };
     let paths = [args.paths, args.from].concat();
-    let mut found = if paths.is_empty() { Found::in_home(&app.env) } else { Found::default() };
-    for path in &paths {
-        let there = Found::at(path)?;
-        if there.sources.is_empty() {
-            warn(format_args!("no transcripts in {}", path.display()));
-        }
-        found = found.join(there);
-    }
-    let summary = app.scan(&ledger, found)?;
+    let (ledger, summary, ()) = if is_kept {
+        app.scanned(|| find(app, &paths), |_| ())?
+    } else {
+        let ledger = Ledger::throwaway()?;
+        app.scan(&ledger, &find(app, &paths)?).map(|summary| (ledger, summary, ()))?
+    };
     app.note_owner(&ledger)?;
     if args.stats || args.format.format != Format::Table {
         write_stats(&summary, args.format.format, out)?;
@@ -61,6 +57,18 @@ pub fn run(app: &App, args: Args, out: &mut dyn Write) -> Result<Exit> {
         super::export::refresh_folder(app, &ledger)?;
     }
     Ok(Exit::Done)
+}
+
+fn find(app: &App, paths: &[PathBuf]) -> Result<Found> {
+    let mut found = if paths.is_empty() { Found::in_home(&app.env) } else { Found::default() };
+    for path in paths {
+        let there = Found::at(path)?;
+        if there.sources.is_empty() {
+            warn(format_args!("no transcripts in {}", path.display()));
+        }
+        found = found.join(there);
+    }
+    Ok(found)
 }
 
 fn megabytes_per_second(stats: &ClientStats) -> Option<f64> {

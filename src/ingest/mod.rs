@@ -22,14 +22,14 @@ use read::Piece;
 use writer::Writer;
 
 /// Pieces that readers may get ahead of the writer.
-const QUEUED_PIECES: usize = 64;
+const QUEUED_PIECES: usize = 256;
 /// The writer does not keep the lock while it waits for other threads.
 const IDLE_TIME: Duration = Duration::from_millis(100);
 
 type Job<'a> = (&'a Source, Option<Cursor>);
 
 /// Reads the new bytes of all sources in parallel. `progress` gets the bytes read and to read.
-pub fn scan(ledger: &Ledger, config: &Config, found: Found, progress: &dyn Fn(u64, u64)) -> Result<Summary> {
+pub fn scan(ledger: &Ledger, config: &Config, found: &Found, progress: &dyn Fn(u64, u64)) -> Result<Summary> {
     let known = ledger.known_sources()?;
     let cursor = |key| if known.contains_key(&key) { ledger.cursor(key) } else { Ok(None) };
     let jobs: Vec<Job> =
@@ -38,7 +38,7 @@ pub fn scan(ledger: &Ledger, config: &Config, found: Found, progress: &dyn Fn(u6
         source.size.saturating_sub(cursor.as_ref().map_or(0, |cursor| cursor.position))
     };
     let to_read = jobs.iter().map(unread).sum();
-    let mut writer = Writer::new(ledger, config, &found);
+    let mut writer = Writer::new(ledger, config, found).expecting(to_read);
     if !jobs.is_empty() {
         ledger.make_room()?;
         let jobs = Mutex::new(jobs.into_iter());

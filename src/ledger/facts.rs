@@ -3,11 +3,14 @@
 use anyhow::Result;
 
 use super::Ledger;
+use super::written::As;
 use crate::model::{Alias, Key, Time, Total, Turn};
 
 /// Stands for "no turn" in a primary key, and loses every tie.
 const VACANT: Key = Key(i64::MIN);
 const ROWS_PER_INSERT: usize = 32;
+const USUAL_TURN_BYTES: usize = 400;
+const USUAL_CALL_BYTES: usize = 40;
 
 #[derive(Debug, Default)]
 pub struct StoredTurn {
@@ -18,17 +21,27 @@ pub struct StoredTurn {
 
 impl Ledger {
     pub fn turn(&self, key: Key) -> Result<Option<StoredTurn>> {
+        if self.surely_lacks(As::Turn, key) {
+            return Ok(None);
+        }
         self.first("SELECT parent, facts FROM turns WHERE key = ?", [key], |row| {
             Ok(StoredTurn { parent: row.get(0)?, turn: postcard::from_bytes(row.get_ref(1)?.as_blob()?)? })
         })
     }
 
     pub fn save_turn(&self, key: Key, stored: &StoredTurn) -> Result<()> {
-        let values = (key, stored.parent, stored.turn.session_key(), postcard::to_stdvec(&stored.turn)?);
+        self.note(As::Turn, key);
+        stored.parent.inspect(|&parent| self.note(As::Parent, parent));
+        let room = Vec::with_capacity(USUAL_TURN_BYTES + USUAL_CALL_BYTES * stored.turn.calls.len());
+        let values =
+            (key, stored.parent, stored.turn.session_key(), postcard::to_extend(&stored.turn, room)?);
         self.execute("INSERT OR REPLACE INTO turns VALUES (?, ?, ?, ?)", values).map(drop)
     }
 
     pub fn children(&self, parent: Key) -> Result<Vec<Key>> {
+        if self.surely_lacks(As::Parent, parent) {
+            return Ok(Vec::new());
+        }
         self.column("SELECT key FROM turns WHERE parent = ? ORDER BY key", [parent])
     }
 
@@ -72,6 +85,7 @@ impl Ledger {
 
     /// Notes that each turn, begun at that time, has a cause of that name.
     pub fn add_causes(&self, causes: &[(Key, Time, Key)]) -> Result<()> {
+        causes.iter().for_each(|&(name, ..)| self.note(As::Cause, name));
         let rows: Vec<_> = causes.iter().map(|&(name, time, turn)| [name, Key(time.0), turn]).collect();
         self.add_rows("causes", &rows).map(drop)
     }
@@ -79,7 +93,8 @@ impl Ledger {
     /// Those of the names that some turn has as a cause.
     pub fn awaited(&self, names: &[Key]) -> Result<Vec<Key>> {
         let sql = "SELECT value FROM json_each(?) WHERE EXISTS (SELECT 1 FROM causes WHERE name = value)";
-        self.column(sql, [serde_json::to_string(&names.iter().map(|name| name.0).collect::<Vec<_>>())?])
+        let possible = names.iter().filter(|&&name| !self.surely_lacks(As::Cause, name));
+        self.column(sql, [serde_json::to_string(&possible.map(|name| name.0).collect::<Vec<_>>())?])
     }
 
     /// The turns whose causes may resolve differently now that `name` has an alias at `time`.
@@ -90,6 +105,9 @@ impl Ledger {
     }
 
     pub fn totals(&self, session: Key) -> Result<Vec<Total>> {
+        if self.surely_lacks(As::SessionWithTotals, session) {
+            return Ok(Vec::new());
+        }
         let blobs: Vec<Vec<u8>> = self.column("SELECT facts FROM totals WHERE session = ?", [session])?;
         Ok(blobs.iter().map(|blob| postcard::from_bytes(blob)).collect::<Result<_, _>>()?)
     }
@@ -101,6 +119,7 @@ impl Ledger {
     }
 
     pub fn save_total(&self, total: &Total) -> Result<()> {
+        self.note(As::SessionWithTotals, total.session_key());
         let lineage = total.lineage.as_ref().map(|lineage| lineage.key);
         let values = (total.session_key(), total.key, lineage, postcard::to_stdvec(total)?);
         self.execute("INSERT OR REPLACE INTO totals VALUES (?, ?, ?, ?)", values).map(drop)

@@ -1,5 +1,6 @@
 //! The SQLite ledger: all SQL on our own database is in this folder.
 
+mod draft;
 mod facts;
 mod lookup;
 mod meta;
@@ -9,11 +10,13 @@ mod run_row;
 mod runs;
 mod sharing;
 mod sources;
+mod written;
 
 use anyhow::Result;
 use rusqlite::types::{FromSql, FromSqlResult, ToSqlOutput, ValueRef};
 use rusqlite::{Connection, ToSql, Transaction, TransactionBehavior};
 
+pub use draft::Draft;
 pub use facts::StoredTurn;
 pub use open::{NeedsMigration, advice, checkpoint};
 pub use receipts::EndingMark;
@@ -27,6 +30,8 @@ use crate::model::{Key, Time};
 
 pub struct Ledger {
     db: Connection,
+    /// `None` where other processes may write too.
+    written: Option<written::Written>,
 }
 
 /// The right to write. Unless it is committed, dropping it undoes what was written.

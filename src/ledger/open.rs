@@ -9,7 +9,8 @@ use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, MAIN_DB};
 use rusqlite_migration::{M, Migrations};
 
-use super::Ledger;
+use super::written::Written;
+use super::{Ledger, draft};
 use crate::files::{create_private_folder, private_file};
 
 /// Append only: a released migration never changes.
@@ -18,8 +19,8 @@ const MIGRATIONS: &[M] = &[M::up(include_str!("migrations/001-first.sql"))];
 const SMALL_CACHE_KILOBYTES: i32 = 200;
 /// Holds the indexes of a gigabyte of transcripts, and bounds the memory of any larger scan.
 const CACHE_KILOBYTES: i32 = 8000;
-/// Imported runs come in no order of their keys, so the keys' index has to stay in memory.
-const IMPORT_CACHE_KILOBYTES: i32 = 128_000;
+/// Holds the index of a million runs' ids, which each batch of an import goes through.
+const IMPORT_CACHE_KILOBYTES: i32 = 48_000;
 const CLI_PATIENCE: Duration = Duration::from_secs(10);
 /// Each hook replays the write-ahead log as it opens, so past this size one pays for a checkpoint.
 const HOOK_LOG_LIMIT_BYTES: u64 = 512 << 10;
@@ -41,11 +42,12 @@ impl Ledger {
     pub fn open(path: &Path) -> Result<Self> {
         let open = || {
             let mut db = connect(path, CLI_PATIENCE)?;
+            draft::discard_beside(path);
             upgrade(&mut db, path, MIGRATIONS)?;
             size_cache(&db, SMALL_CACHE_KILOBYTES)?;
             // A checkpoint waits for the disk twice, and a long scan would rewrite the same pages in each.
             db.pragma_update(None, "wal_autocheckpoint", 65_536)?;
-            anyhow::Ok(Self { db })
+            anyhow::Ok(Self { db, written: None })
         };
         open().with_context(|| format!("cannot open the ledger {}", path.display()))
     }
@@ -60,7 +62,7 @@ impl Ledger {
         upgrade(&mut db, path, MIGRATIONS)?;
         let log_bytes = fs::metadata(path.with_extension("db-wal")).map_or(0, |log| log.len());
         db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, log_bytes < HOOK_LOG_LIMIT_BYTES)?;
-        Ok(Self { db })
+        Ok(Self { db, written: None })
     }
 
     /// For much writing, or a sort.
@@ -74,9 +76,13 @@ impl Ledger {
 
     /// A ledger that is gone once dropped.
     pub fn throwaway() -> Result<Self> {
-        let mut db = tuned(Connection::open("")?)?;
+        Self::unshared(Connection::open("")?)
+    }
+
+    pub(super) fn unshared(empty: Connection) -> Result<Self> {
+        let mut db = tuned(empty)?;
         Migrations::from_slice(MIGRATIONS).to_latest(&mut db)?;
-        Ok(Self { db })
+        Ok(Self { db, written: Some(Written::nothing()) })
     }
 }
 

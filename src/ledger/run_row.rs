@@ -5,6 +5,7 @@ use rusqlite::{Row, params};
 use serde::Serialize;
 
 use super::Ledger;
+use super::written::As;
 use crate::jsonl::{self, BadLine, Parse, Scanner, record};
 use crate::model::{
     Basis, Invocation, Key, Kind, Known, Money, Name, Outcome, Run, RunId, Session, Slice, Time, Tokens,
@@ -154,6 +155,9 @@ impl StoredRun {
 impl Ledger {
     /// Writes the run in place of any with its id.
     pub fn save_run(&self, StoredRun { run, state, imported, changed }: &StoredRun) -> Result<()> {
+        let session = (!imported).then(|| Session::key(&run.client, &run.session));
+        session.inspect(|&session| self.note(As::SessionWithRuns, session));
+        self.note(As::Run, run.id.0);
         let command = run.command.as_ref();
         let skills = (!run.skills.is_empty()).then(|| serde_json::to_string(&run.skills)).transpose()?;
         let slices: Vec<SliceJson> = run.slices.iter().map(SliceJson::from).collect();
@@ -161,7 +165,7 @@ impl Ledger {
             run.id.0,
             *state as u8,
             changed,
-            (!imported).then(|| Session::key(&run.client, &run.session)),
+            session,
             run.client.as_str(),
             run.session.as_str(),
             run.kind.as_str(),

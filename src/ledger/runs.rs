@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use super::written::As;
 use super::{Ledger, StoredRun};
 use crate::model::{Key, RunId, Time};
 
@@ -17,6 +18,9 @@ pub enum Order {
 impl Ledger {
     /// The run with this id, in any state.
     pub fn run(&self, id: RunId) -> Result<Option<StoredRun>> {
+        if self.surely_lacks(As::Run, id.0) {
+            return Ok(None);
+        }
         self.first("SELECT * FROM run_rows WHERE key = ?", [id.0], StoredRun::from_row)
     }
 
@@ -45,6 +49,9 @@ impl Ledger {
 
     /// Streams a session's live local runs, newest first, until `each` returns false.
     pub fn each_run_in(&self, session: Key, mut each: impl FnMut(StoredRun) -> bool) -> Result<()> {
+        if self.surely_lacks(As::SessionWithRuns, session) {
+            return Ok(());
+        }
         let sql =
             "SELECT * FROM run_rows WHERE session_key = ? AND state = 0 ORDER BY started DESC, key DESC";
         self.stream(sql, [session], |run| Ok(each(run)))

@@ -108,6 +108,11 @@ impl AddAssign<&Usage> for Usage {
 }
 
 impl Slice {
+    /// What tells a run's slices apart, and orders them.
+    pub fn key(&self) -> (&str, Option<&str>, Option<&str>) {
+        (&self.model, self.skill.as_deref(), self.agent.as_deref())
+    }
+
     /// Whether its tokens are known and its model has no price.
     pub fn is_unpriced(&self) -> bool {
         self.usage.cost.is_none() && !self.usage.tokens.is_zero()

@@ -19,6 +19,7 @@ mod demo;
 mod doctor;
 mod export;
 mod fast_path;
+mod first_scan;
 mod forget;
 mod hook;
 mod import;

@@ -1,0 +1,84 @@
+//! The first scan, which writes its ledger under another name.
+
+use std::fs;
+use std::process::Stdio;
+
+use rusqlite::Connection;
+
+use crate::sample::{TRANSCRIPT, builds};
+use crate::support::{CLI, Done, Machine, files_in, sum};
+
+fn with_runs(count: u64) -> Machine {
+    let machine = Machine::new();
+    machine.write(TRANSCRIPT, builds(0..count));
+    machine
+}
+
+fn assert_whole(machine: &Machine, calls: u64) {
+    assert!(!files_in(&machine.state()).contains(&"ledger.draft".into()));
+    let ledger = Connection::open(machine.state().join("ledger.db")).unwrap();
+    let pragma = |name| ledger.pragma_query_value(None, name, |row| row.get::<_, String>(0)).unwrap();
+    assert_eq!(["journal_mode", "integrity_check"].map(pragma), ["wal", "ok"]);
+    assert_eq!(sum(&machine.runs(&["--no-scan"]), "calls"), calls);
+}
+
+#[test]
+fn every_command_that_can_come_first_leaves_an_ordinary_ledger() {
+    for command in ["scan", "report", "runs", "export"] {
+        let machine = with_runs(3);
+        machine.ok(&[command]);
+        assert_whole(&machine, 3);
+    }
+}
+
+#[test]
+fn what_an_interrupted_one_left_is_removed() {
+    let machine = with_runs(3);
+    machine.write(machine.state().join("ledger.draft"), "half a database");
+    machine.ok(&["scan"]);
+    assert_whole(&machine, 3);
+}
+
+#[test]
+fn the_log_of_a_ledger_that_was_moved_aside_does_no_harm() {
+    let former = with_runs(3);
+    former.ok(&["scan"]);
+    let holder = Connection::open(former.state().join("ledger.db")).unwrap();
+    holder.execute_batch("DELETE FROM run_rows").unwrap();
+    let machine = with_runs(500);
+    let log = fs::read(former.state().join("ledger.db-wal")).unwrap();
+    assert!(!log.is_empty());
+    machine.write(machine.state().join("ledger.db-wal"), log);
+    machine.ok(&["scan"]);
+    assert_whole(&machine, 500);
+}
+
+#[test]
+fn several_at_once_count_and_warn_once() {
+    let machine = with_runs(1000);
+    machine.append(TRANSCRIPT, "{\"type\": \"user\", torn\n");
+    let start = |_| {
+        let mut report = machine.command(CLI, &["report"]);
+        report.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+    };
+    let reports = [(); 3].map(start).map(|child| Done::from(child.wait_with_output().unwrap()));
+    assert_whole(&machine, 1000);
+    assert!(reports.iter().any(|done| done.stderr.contains("warning")), "{reports:?}");
+    for done in reports {
+        assert!(done.code == 0 && done.stderr.lines().count() <= 1, "{done:?}");
+        assert_eq!(done.stdout, machine.ok(&["report"]));
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_full_disk_is_named_and_leaves_nothing_behind() {
+    let machine = with_runs(3000);
+    let mut limited =
+        machine.command("/bin/sh", &["-c", "trap '' XFSZ; ulimit -f 400; exec \"$0\" scan", CLI]);
+    let done = Done::from(limited.output().unwrap());
+    assert!(done.code == 2 && done.stderr.contains("disk is full"), "{done:?}");
+    assert!(files_in(&machine.state()).is_empty());
+    machine.ok(&["scan"]);
+    assert_whole(&machine, 3000);
+}
