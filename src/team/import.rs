@@ -9,9 +9,10 @@ use chrono::{DateTime, Utc};
 use rustc_hash::FxHashMap;
 use walkdir::{DirEntry, WalkDir};
 
-use super::format::{self, ExportedRun, NotAnExport};
+use super::batches;
+use super::format::{ExportedRun, NotAnExport};
 use crate::ledger::{Ledger, RunState, StoredRun};
-use crate::model::{Kind, Name, Run, Session, Slice, Time};
+use crate::model::{Kind, Name, Run, Session, Time};
 
 const STALE_AFTER_DAYS: i64 = 7;
 
@@ -63,7 +64,7 @@ pub fn import(ledger: &Ledger, path: &Path) -> Result<Option<Tally>> {
     let merged = ledger.transaction(|| {
         let mut tally = Tally::default();
         let mut latest = FxHashMap::<Name, Time>::default();
-        format::read(file, |ExportedRun { stored, exported }| {
+        batches::each_run(file, |ExportedRun { stored, exported }| {
             let latest = latest.entry(stored.run.user.clone().unwrap_or_default()).or_default();
             *latest = exported.min(saved).max(*latest);
             merge(ledger, stored, &mut tally)
@@ -114,14 +115,13 @@ fn replacement(stored: StoredRun, mut copy: StoredRun) -> Option<StoredRun> {
         return (copy.changed > stored.changed).then_some(copy);
     }
     // The same copy again, of which each file may hold only the slices that its filters selected.
-    let key = |slice: &Slice| (slice.model.clone(), slice.skill.clone(), slice.agent.clone());
     let mut whole = stored;
-    copy.run.slices.retain(|new| whole.run.slices.iter().all(|old| key(old) != key(new)));
+    copy.run.slices.retain(|new| whole.run.slices.iter().all(|old| old.key() != new.key()));
     if copy.run.slices.is_empty() {
         return None;
     }
     whole.run.slices.append(&mut copy.run.slices);
-    whole.run.slices.sort_by_key(key);
+    whole.run.slices.sort_by(|a, b| a.key().cmp(&b.key()));
     Some(whole)
 }
 

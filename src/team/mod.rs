@@ -1,5 +1,6 @@
 //! Runs leaving and entering a ledger: CSV exports, a shared folder of them, and ClickHouse.
 
+mod batches;
 mod clickhouse;
 mod export;
 mod folder;

@@ -115,6 +115,16 @@ fn a_damaged_file_is_refused_whole_with_its_row_column_and_cause() {
 }
 
 #[test]
+fn a_long_file_is_taken_or_refused_whole() {
+    let one = machine(&[&Transcript::new("a").command("build").reply(1)]).ok(&["export"]);
+    let (lead, file) = (Machine::new(), Sheet::parse(&one).multiplied(40_000).text(b','));
+    lead.write("cut.csv", &file[..file.len() - 90]);
+    let done = lead.run(&["import", "home/cut.csv"]);
+    assert!(done.code == 2 && done.stderr.contains("row 40001"), "{done:?}");
+    assert_eq!(import(&lead, &[file]), "Read 1 file: 40,000 runs added, 0 updated, 0 already known.\n");
+}
+
+#[test]
 fn one_damaged_file_does_not_hold_up_the_others() {
     let export = |session| machine(&[&Transcript::new(session).command("build").reply(1)]).ok(&["export"]);
     let lead = Machine::new();
