@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::draft::Draft;
 use super::graph::Graph;
 use super::{Dirty, settle};
-use crate::model::{Key, KeyMap, KeySet, Run, RunId, Total};
+use crate::model::{Key, KeyMap, KeySet, Run, RunId, Total, sort_by_time};
 use crate::pricing::Prices;
 
 /// The runs that a change touches, with every total that bears on them settled.
@@ -59,7 +59,7 @@ impl Drafts {
         for (session, totals, roots) in settling {
             let mut drafts_of_session: Vec<Draft> =
                 roots.iter().filter_map(|root| drafts.runs.remove(root)).collect();
-            drafts_of_session.sort_unstable_by_key(|draft| (draft.run.started, draft.run.id));
+            sort_by_time(&mut drafts_of_session, |draft| (draft.run.started, draft.run.id.0));
             drafts.unrecorded.push(settle::settle(
                 graph.ledger,
                 prices,

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::ledger::Ledger;
-use crate::model::{Key, KeySet, Kind, Run, RunId, Time};
+use crate::model::{Key, KeySet, Kind, Run, RunId, Time, sort_by_time};
 
 const WINDOW_MS: i64 = 30 * 60 * 1000;
 
@@ -53,7 +53,7 @@ pub fn rechain(
             .map(|command| Chain { follow_up_end: run.ended(), ..Chain::from(&command.run) }),
         _ => None,
     };
-    runs.sort_unstable_by_key(|(run, _)| (run.started, run.id));
+    sort_by_time(&mut runs, |(run, _)| (run.started, run.id.0));
     for (run, is_changed) in &mut runs {
         let mut follows = None;
         if starts_chain(run) {

@@ -1,7 +1,7 @@
 //! A client's usage log and its transcript describe the same calls.
 
 use super::draft::Entry;
-use crate::model::{Call, Known, Tokens};
+use crate::model::{Call, Known, Tokens, sort_by_time};
 
 /// Adds the rows of a usage log. One whose counts match a transcript's call is that call.
 pub fn add_logged(entries: &mut Vec<Entry>, mut logged: Vec<Entry>) {
@@ -13,8 +13,8 @@ pub fn add_logged(entries: &mut Vec<Entry>, mut logged: Vec<Entry>) {
         };
         let same_sums: Signature = |call| [call.tokens.prompt(), call.tokens.output, 0, 0];
         let same_output: Signature = |call| [call.tokens.output, 0, 0, 0];
-        entries.sort_unstable_by_key(|entry| (entry.call.time, entry.call.key));
-        logged.sort_unstable_by_key(|entry| (entry.call.time, entry.call.key));
+        sort_by_time(entries, |entry| (entry.call.time, entry.call.key));
+        sort_by_time(&mut logged, |entry| (entry.call.time, entry.call.key));
         let mut is_paired = vec![false; entries.len()];
         for (signature, output_only) in [(same_counts, false), (same_sums, false), (same_output, true)] {
             let mut unpaired = rustc_hash::FxHashMap::<_, Vec<usize>>::default();

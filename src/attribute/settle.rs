@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::draft::{Draft, Entry};
 use super::unrecorded::{self, Unrecorded};
 use crate::ledger::Ledger;
-use crate::model::{Basis, Key, KeyMap, Known, Money, Name, Run, Tokens, Total};
+use crate::model::{Basis, Key, KeyMap, Known, Money, Name, Run, Tokens, Total, sort_by_time};
 use crate::pricing::{CanonicalNames, Prices, canonical};
 
 /// A call of the session, with the position of its run.
@@ -33,7 +33,7 @@ pub fn settle(
         let own = draft.entries.iter_mut().filter(|entry| entry.session == Some(session));
         members.extend(own.map(|entry| Member { run, model: names.of(&entry.call.model), entry }));
     }
-    members.sort_unstable_by_key(|member| (member.entry.call.time, member.entry.call.key));
+    sort_by_time(&mut members, |member| (member.entry.call.time, member.entry.call.key));
 
     let mut rest = Unrecorded::default();
     let running = totals.iter().rfind(|total| total.lineage.is_some());

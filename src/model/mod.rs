@@ -18,7 +18,7 @@ pub use invocation::{Invocation, SkillUse};
 pub use key::{Key, KeyMap, KeySet, RunId};
 pub use money::Money;
 pub use run::{Basis, Kind, Run, Slice, Trigger, Usage};
-pub use time::{DAY_MS, Time};
+pub use time::{DAY_MS, Time, sort_by_time};
 pub use tokens::Tokens;
 pub use total::{Lineage, ModelTotal, Total};
 pub use turn::{Alias, Origin, Outcome, Project, Session, Turn};

@@ -4,6 +4,8 @@ use std::ops::Range;
 use chrono::{DateTime, SecondsFormat, Utc};
 use serde::{Deserialize, Serialize};
 
+use super::Key;
+
 pub const DAY_MS: i64 = 86_400_000;
 
 /// The years 2000 to 2099. A transcript's time outside them is damage.
@@ -43,4 +45,9 @@ impl fmt::Display for Time {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.utc().to_rfc3339_opts(SecondsFormat::Millis, true))
     }
+}
+
+/// Oldest first, and by key at one time. Only those pairs are sorted, so all types share one sort's code.
+pub fn sort_by_time<T>(items: &mut [T], when: impl Fn(&T) -> (Time, Key)) {
+    items.sort_by_cached_key(when);
 }

@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use super::{Call, Invocation, Key, Name, SkillUse, Time};
+use super::{Call, Invocation, Key, Name, SkillUse, Time, sort_by_time};
 
 /// A stretch of one thread with one cause: a typed prompt, a wake-up, a subagent's task or a row
 /// of a usage log.
@@ -186,7 +186,7 @@ impl Turn {
             }
             same
         });
-        self.skills.sort_unstable_by_key(|used| (used.time, used.key));
+        sort_by_time(&mut self.skills, |used| (used.time, used.key));
         if self.forgotten {
             (self.command, self.agent, self.project, self.branch) = (None, None, None, None);
             self.skills.clear();
