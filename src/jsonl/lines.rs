@@ -1,3 +1,4 @@
+use std::cell::Cell;
 use std::collections::VecDeque;
 use std::io::{self, Read};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -15,8 +16,12 @@ const LONGEST_READ_BYTES: usize = 2 * CHUNK_BYTES;
 const FIRST_BYTES: usize = 8 << 10;
 /// Threads take turns at holding a line longer than this, so memory does not multiply by their number.
 const HUGE_LINE_BYTES: usize = 16 << 20;
+/// A buffer up to this size is kept for the thread's next stream.
+const SPARE_BYTES: usize = 1 << 20;
 
 static HUGE_LINE: Mutex<()> = Mutex::new(());
+
+thread_local!(static SPARE: Cell<(Vec<u8>, VecDeque<u64>)> = Cell::default());
 
 #[derive(Debug, PartialEq)]
 pub enum Line<'a> {
@@ -47,7 +52,7 @@ pub struct Lines<R> {
 impl<R: Read> Lines<R> {
     /// `opening` is what a record begins with. Lines over `limit` are passed over.
     pub fn new(input: R, opening: &'static [u8], limit: usize) -> Self {
-        let (buffer, marks) = Default::default();
+        let (buffer, marks) = SPARE.take();
         Self { input, buffer, start: 0, end: 0, opening, marks, dropped: 0, limit, turn: None }
     }
 
@@ -127,6 +132,15 @@ impl<R: Read> Lines<R> {
     }
 }
 
+impl<R> Drop for Lines<R> {
+    fn drop(&mut self) {
+        if self.buffer.len() <= SPARE_BYTES {
+            self.marks.clear();
+            SPARE.set((std::mem::take(&mut self.buffer), std::mem::take(&mut self.marks)));
+        }
+    }
+}
+
 /// Strips what editors and crashes leave at a line's edges: spaces, CR, NULs, a byte-order mark.
 pub fn trim(line: &[u8]) -> &[u8] {
     let line = line.strip_prefix(BYTE_ORDER_MARK.as_bytes()).unwrap_or(line);
@@ -148,20 +162,31 @@ mod tests {
 
     #[test]
     fn a_record_inside_a_line_is_noticed_wherever_a_read_ends() {
-        for before in (0..140).chain(FIRST_BYTES - 140..FIRST_BYTES + 9) {
+        for before in 0..140 {
             let torn = format!(r#"{{"type":"{}"#, "x".repeat(before));
             let (glued, whole) = (format!(r#"{torn}{{"type":1}}"#), r#"{"type":{"types":2}}"#);
-            let input = format!("{glued}\n");
-            let mut lines = Lines::new(input.as_bytes().chain(&b"\n"[..]), OPENING, MAX_LINE_BYTES);
-            assert_eq!(
-                lines.next_line().unwrap(),
-                Some(Line::Whole { bytes: glued.as_bytes(), may_be_glued: true })
-            );
-            assert_eq!(lines.next_line().unwrap(), Some(single(b"")));
+            let input = format!("{glued}\n\n{torn}");
+            for (first, second) in (0..input.len()).map(|end| input.as_bytes().split_at(end)) {
+                let mut lines = Lines::new(first.chain(second), OPENING, MAX_LINE_BYTES);
+                assert_eq!(
+                    lines.next_line().unwrap(),
+                    Some(Line::Whole { bytes: glued.as_bytes(), may_be_glued: true })
+                );
+                assert_eq!(lines.next_line().unwrap(), Some(single(b"")));
+            }
             let input = format!("{whole}\n{torn}");
             let mut lines = Lines::new(input.as_bytes(), OPENING, MAX_LINE_BYTES);
             assert_eq!(lines.next_line().unwrap(), Some(single(whole.as_bytes())));
         }
+    }
+
+    #[test]
+    fn nothing_of_an_abandoned_stream_shows_in_the_next() {
+        Lines::new(&b"a\nb\nc\n"[..], OPENING, MAX_LINE_BYTES).next_line().unwrap();
+        let mut lines = Lines::new(&b"next"[..], OPENING, MAX_LINE_BYTES);
+        assert!(!lines.buffer.is_empty());
+        assert_eq!(lines.next_line().unwrap(), Some(Line::Unterminated(b"next")));
+        assert_eq!(lines.next_line().unwrap(), None);
     }
 
     #[test]
