@@ -53,6 +53,12 @@ pub trait Transcripts {
         1
     }
 
+    /// False if most calls are [`Sole`](crate::model::Standing::Sole). A scan reads such sources last,
+    /// while it saves the holders of all other calls.
+    fn needs_holders(&self) -> bool {
+        true
+    }
+
     /// A reader for the source, going on from `state` if there is one (see [`super::resume`]).
     /// `None` if the state cannot be used.
     fn reader(&self, path: &Path, state: Option<&[u8]>) -> Option<Box<dyn Reading>>;

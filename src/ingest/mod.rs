@@ -32,8 +32,9 @@ type Job<'a> = (&'a Source, Option<Cursor>);
 pub fn scan(ledger: &Ledger, config: &Config, found: &Found, progress: &dyn Fn(u64, u64)) -> Result<Summary> {
     let known = ledger.known_sources()?;
     let cursor = |key| if known.contains_key(&key) { ledger.cursor(key) } else { Ok(None) };
-    let jobs: Vec<Job> =
+    let mut jobs: Vec<Job> =
         found.beyond(&known).map(|source| Ok((source, cursor(source.key)?))).collect::<Result<_>>()?;
+    jobs.sort_by_key(|(source, _)| !source.client.needs_holders());
     let unread = |(source, cursor): &Job| {
         source.size.saturating_sub(cursor.as_ref().map_or(0, |cursor| cursor.position))
     };
@@ -42,7 +43,7 @@ pub fn scan(ledger: &Ledger, config: &Config, found: &Found, progress: &dyn Fn(u
     if !jobs.is_empty() {
         ledger.make_room()?;
         let jobs = Mutex::new(jobs.into_iter());
-        // In the order found, so that parents tend to come before their children.
+        // Each client's in the order found, so that parents tend to come before their children.
         let next_job = &|| jobs.lock().ok()?.next();
         rayon::in_place_scope(|scope| {
             let (sender, pieces) = mpsc::sync_channel(QUEUED_PIECES);
