@@ -17,6 +17,8 @@ use crate::render::human;
 
 /// A scan that is over by then shows no progress bar.
 const QUIET_TIME: Duration = Duration::from_millis(300);
+/// A scan is near its end once less than one part in so many is unread.
+const LAST_PART: u64 = 5;
 const MAX_WARNINGS: usize = 10;
 
 pub struct App {
@@ -51,7 +53,7 @@ impl App {
 
     /// Reads what is new in the sources, and says what had to be skipped.
     pub fn scan(&self, ledger: &Ledger, found: &Found) -> Result<Summary> {
-        self.scan_silently(ledger, found).inspect(warn_of)
+        self.scan_silently(ledger, found, || ()).inspect(warn_of)
     }
 
     /// The user's own ledger after a scan of the sources that `find` lists, and what `ask` reads in it.
@@ -64,7 +66,7 @@ impl App {
             rayon::join(find, || (Draft::start(&self.paths.ledger()), self.current_owner()));
         let found = &found?;
         if let Some(draft) = draft {
-            let summary = self.scan_silently(&draft.ledger, found)?;
+            let summary = self.scan_silently(&draft.ledger, found, || draft.start_saving())?;
             if let Some(answer) = draft.publish(&ask)? {
                 warn_of(&summary);
                 return Ok((self.ledger()?, summary, answer));
@@ -76,10 +78,13 @@ impl App {
         Ok((ledger, summary, answer))
     }
 
-    fn scan_silently(&self, ledger: &Ledger, found: &Found) -> Result<Summary> {
+    fn scan_silently(&self, ledger: &Ledger, found: &Found, near_end: impl Fn()) -> Result<Summary> {
         let began = Instant::now();
         let bar = std::cell::OnceCell::new();
         let summary = ingest::scan(ledger, &self.config, found, &|read, to_read| {
+            if to_read.saturating_sub(read) < to_read / LAST_PART {
+                near_end();
+            }
             if began.elapsed() > QUIET_TIME {
                 bar.get_or_init(|| progress_bar(to_read)).set_position(read);
             }

@@ -21,7 +21,7 @@ const BACKLOG_ROWS: usize = 100_000;
 /// What is unsaved when the reading ends is saved on one thread. So a ledger that nobody waits for is
 /// committed each time that the unread bytes have shrunk by this factor, while enough are left.
 const SHRINKAGE: u64 = 4;
-const LEAST_UNREAD_BYTES: u64 = 8 << 20;
+const LEAST_UNREAD_BYTES: u64 = 64 << 20;
 
 pub struct Writer<'a> {
     ledger: &'a Ledger,

@@ -1,9 +1,12 @@
 //! A first ledger is written under another name, and takes its own once it is whole. Until then
 //! nobody reads it and nothing in it can be lost, so it needs no log: each page is written once.
 
+use std::cell::OnceCell;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::thread;
+use std::sync::Arc;
+use std::thread::JoinHandle;
+use std::{io, thread};
 
 use anyhow::{Result, anyhow};
 use rusqlite::Connection;
@@ -14,7 +17,8 @@ use crate::files::{create_private_folder, private_file};
 
 pub struct Draft {
     pub ledger: Ledger,
-    file: File,
+    file: Arc<File>,
+    early_saving: OnceCell<JoinHandle<io::Result<()>>>,
     /// Last, so that the file is closed before it is removed.
     path: TempPath,
     destination: PathBuf,
@@ -30,25 +34,35 @@ impl Draft {
         }
         create_private_folder(destination.parent()?).ok()?;
         let path = path_beside(destination);
-        let file = private_file().write(true).create_new(true).open(&path).ok()?;
+        let file = Arc::new(private_file().write(true).create_new(true).open(&path).ok()?);
         let path = TempPath::try_from_path(path).ok()?;
         let db = Connection::open(&path).ok()?;
         db.execute_batch(
             "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA locking_mode = EXCLUSIVE",
         )
         .ok()?;
-        Some(Self { ledger: Ledger::unshared(db).ok()?, file, path, destination: destination.to_owned() })
+        let ledger = Ledger::unshared(db).ok()?;
+        Some(Self { ledger, file, early_saving: OnceCell::new(), path, destination: destination.to_owned() })
+    }
+
+    /// Has the disk take what is written so far, so that less is awaited at the end. Only the first call counts.
+    pub fn start_saving(&self) {
+        self.early_saving.get_or_init(|| self.save());
+    }
+
+    fn save(&self) -> JoinHandle<io::Result<()>> {
+        let file = Arc::clone(&self.file);
+        thread::spawn(move || file.sync_data())
     }
 
     /// Makes it the ledger, and has it read while the disk is awaited. `None` if a hook has made a
     /// ledger in the meantime, which stays.
     pub fn publish<T>(self, read: impl FnOnce(&Ledger) -> T) -> Result<Option<T>> {
-        let answer = thread::scope(|scope| {
-            let saving = scope.spawn(|| self.file.sync_data());
-            let answer = read(&self.ledger);
+        let saving = self.save();
+        let answer = read(&self.ledger);
+        for saving in self.early_saving.into_inner().into_iter().chain([saving]) {
             saving.join().map_err(|_| anyhow!("cannot save the ledger"))??;
-            anyhow::Ok(answer)
-        })?;
+        }
         self.ledger.db.pragma_update(None, "journal_mode", "WAL")?;
         drop(self.ledger);
         self.file.sync_all()?;
