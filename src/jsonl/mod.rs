@@ -2,6 +2,7 @@
 
 mod fields;
 mod lines;
+mod prose;
 mod record;
 mod scanner;
 mod search;
@@ -11,6 +12,7 @@ use std::fmt;
 
 pub use fields::{Count, Stamp, Text, Wide};
 pub use lines::{Line, Lines, MAX_LINE_BYTES, trim};
+pub use prose::Prose;
 pub(crate) use record::record;
 pub use scanner::Scanner;
 pub use search::string_after;

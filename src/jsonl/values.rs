@@ -91,10 +91,13 @@ impl<'a> Parse<'a> for Text<'a> {
 
 #[inline(never)]
 fn read_any_text<'a>(text: &mut Text<'a>, scanner: &mut Scanner<'a>) -> Result<(), BadLine> {
-    let written = scanner.string()?;
+    unescaped(scanner.string()?).map(|read| *text = read)
+}
+
+/// The text of what stands between a string's quotes.
+pub(super) fn unescaped(written: &[u8]) -> Result<Text<'_>, BadLine> {
     let has_escapes = memchr::memchr(b'\\', written).is_some();
-    *text = if has_escapes { Text::owning(unescape(written)?) } else { Text::lossy(written) };
-    Ok(())
+    if has_escapes { unescape(written).map(Text::owning) } else { Ok(Text::lossy(written)) }
 }
 
 /// serde_json does the undoing.

@@ -107,7 +107,7 @@ impl MainThread {
                 thread.skills.load(thread.turn, role, time, Invocation::named(name), facts);
             }
             Said::SkillText(folder) => {
-                thread.skills.locate(thread.turn, line.source_tool_use_id.as_deref(), folder, facts);
+                thread.skills.locate(thread.turn, line.source_tool_use_id.as_deref(), &folder, facts);
             }
             Said::StopBlocked => {
                 self.local = None;

@@ -1,7 +1,7 @@
 //! What a user line is. The client writes many besides those that the user typed.
 
 use super::wire::User;
-use crate::jsonl::Text;
+use crate::jsonl::{Prose, Text};
 use crate::model::Name;
 
 pub enum Said<'a> {
@@ -25,7 +25,7 @@ pub enum Said<'a> {
     Coordinator,
     ToolResults,
     /// The text of a skill that was just loaded, and its folder.
-    SkillText(&'a str),
+    SkillText(String),
     StopBlocked,
     Interrupt,
     /// The warning that comes before a local command.
@@ -48,23 +48,26 @@ impl<'a> Said<'a> {
             return Self::ToolResults;
         }
         // Images and an editor's context come before what was typed.
-        let text = blocks.iter().rev().find_map(|block| block.text.as_deref()).unwrap_or_default();
+        let text = blocks.iter().rev().find_map(|block| block.text.as_ref());
         let sender = line.origin.as_ref().and_then(|origin| origin.kind.as_deref());
         let is_meta = line.is_meta == Some(true);
         match sender {
             Some("coordinator") => Self::Coordinator,
-            Some("task-notification") => Self::notification(text),
+            Some("task-notification") => Self::notification(text.map_or("", Prose::text)),
             _ if line.is_compact_summary == Some(true) => Self::Nothing,
-            _ if is_meta => Self::injected(text).unwrap_or(Self::Meta),
+            _ if is_meta => text.and_then(Self::injected).unwrap_or(Self::Meta),
             _ if line.prompt_source.as_deref().is_some_and(|source| source != "system") => Self::Prompt,
-            _ => Self::injected(text).unwrap_or_else(|| Self::unmarked(text, line)),
+            _ => text
+                .and_then(|text| Self::injected(text).or_else(|| Self::unmarked(text, line)))
+                .unwrap_or(Self::Prompt),
         }
     }
 
     /// Text of the client's, which older versions do not mark as such.
-    fn injected(text: &'a str) -> Option<Self> {
-        if let Some(rest) = text.strip_prefix("Base directory for this skill: ") {
-            return Some(Self::SkillText(rest.lines().next().unwrap_or_default().trim()));
+    fn injected(text: &Prose) -> Option<Self> {
+        const BEFORE_FOLDER: &str = "Base directory for this skill: ";
+        if text.starts_with(BEFORE_FOLDER) {
+            return Some(Self::SkillText(text.first_line().strip_prefix(BEFORE_FOLDER)?.trim().to_owned()));
         }
         let openings = [
             ("Stop hook feedback:", Self::StopBlocked),
@@ -80,9 +83,9 @@ impl<'a> Said<'a> {
         openings.into_iter().find_map(|(opening, said)| text.starts_with(opening).then_some(said))
     }
 
-    fn unmarked(text: &'a str, line: &User) -> Self {
-        let name = || between(text, "<command-name>", "</command-name>").and_then(command_name);
-        let said = if text.starts_with("<command-message>") {
+    fn unmarked(text: &'a Prose, line: &User) -> Option<Self> {
+        let name = || between(text.text(), "<command-name>", "</command-name>").and_then(command_name);
+        if text.starts_with("<command-message>") {
             name().map(if line.stacked_expansion == Some(true) {
                 Self::StackedCommand
             } else {
@@ -91,14 +94,13 @@ impl<'a> Said<'a> {
         } else if text.starts_with("<command-name>") {
             // No built-in has a colon in its name.
             name().map(|name| if name.contains(':') { Self::Command(name) } else { Self::LocalCommand(name) })
-        } else if text.starts_with('/') {
-            command_name(text).map(Self::Slash)
+        } else if text.starts_with("/") {
+            command_name(text.text()).map(Self::Slash)
         } else if text.starts_with("<task-notification>") {
-            Some(Self::notification(text))
+            Some(Self::notification(text.text()))
         } else {
             text.starts_with("<bash-input>").then_some(Self::ShellCommand)
-        };
-        said.unwrap_or(Self::Prompt)
+        }
     }
 
     fn notification(text: &'a str) -> Self {

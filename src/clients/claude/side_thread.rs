@@ -10,7 +10,7 @@ use super::skills::Role;
 use super::thread::{Thread, turn_at};
 use super::wire::{Assistant, Place, User};
 use crate::clients::SkillPath;
-use crate::jsonl::Text;
+use crate::jsonl::{Prose, Text};
 use crate::model::{Call, Facts, Key, Name, Origin, Outcome, Standing, Turn};
 
 #[derive(Default, Serialize, Deserialize)]
@@ -56,7 +56,7 @@ impl SideThread {
         match said {
             Said::ToolResults => thread.results(line, bytes, facts),
             Said::SkillText(folder) if line.source_tool_use_id.is_some() => {
-                thread.skills.locate(thread.turn, line.source_tool_use_id.as_deref(), folder, facts);
+                thread.skills.locate(thread.turn, line.source_tool_use_id.as_deref(), &folder, facts);
             }
             Said::Interrupt => thread.stand(Outcome::Interrupted, line.timestamp.0, facts),
             _ => {}
@@ -128,7 +128,7 @@ impl SideThread {
 /// 2.0 warms its agents' caches at launch, whatever is typed later.
 fn is_warmup(line: &User) -> bool {
     line.prompt_id.is_none()
-        && matches!(&line.message.content.0[..], [only] if only.text.as_deref() == Some("Warmup"))
+        && matches!(&line.message.content.0[..], [only] if only.text.as_ref().map(Prose::text) == Some("Warmup"))
 }
 
 /// The turn whose prompt id a task's line has, or else whatever the main thread was doing.

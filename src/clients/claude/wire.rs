@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use memchr::memmem::Finder;
 
 use super::ids::Ids;
-use crate::jsonl::{self, BadLine, Count, Parse, Raw, Scanner, Stamp, Text, Wide, record};
+use crate::jsonl::{self, BadLine, Count, Parse, Prose, Raw, Scanner, Stamp, Text, Wide, record};
 use crate::model::{Name, Time};
 
 record! {
@@ -127,7 +127,7 @@ record! {
 
     pub struct UserBlock<'a> {
         "type" => pub kind: Option<Text<'a>>,
-        "text" => pub text: Option<Text<'a>>,
+        "text" => pub text: Option<Prose<'a>>,
         "tool_use_id" => pub tool_use_id: Option<Text<'a>>,
         "is_error" => pub is_error: Option<bool>,
     }
@@ -169,24 +169,24 @@ record! {
 #[derive(Default)]
 pub struct Content<B>(pub Vec<B>);
 
-impl<'a> From<Text<'a>> for UserBlock<'a> {
-    fn from(text: Text<'a>) -> Self {
+impl<'a> From<Prose<'a>> for UserBlock<'a> {
+    fn from(text: Prose<'a>) -> Self {
         Self { text: Some(text), ..Self::default() }
     }
 }
 
-impl<'a> From<Text<'a>> for ReplyBlock<'a> {
-    fn from(_: Text<'a>) -> Self {
+impl<'a> From<Prose<'a>> for ReplyBlock<'a> {
+    fn from(_: Prose<'a>) -> Self {
         Self { kind: Text("text".into()), ..Self::default() }
     }
 }
 
-impl<'a, B: Parse<'a> + From<Text<'a>>> Parse<'a> for Content<B> {
+impl<'a, B: Parse<'a> + From<Prose<'a>>> Parse<'a> for Content<B> {
     fn read(&mut self, scanner: &mut Scanner<'a>) -> Result<(), BadLine> {
         if scanner.peek()? == b'[' {
             return self.0.read(scanner);
         }
-        scanner.value::<Text>().map(|text| self.0.push(text.into()))
+        scanner.value::<Prose>().map(|text| self.0.push(text.into()))
     }
 }
 

@@ -12,7 +12,7 @@ use super::wire::{
     TokenCount, ToolCall, UsageRecord,
 };
 use crate::clients::Reader;
-use crate::jsonl::{BadLine, Ignored, Parse, Text, parse};
+use crate::jsonl::{BadLine, Ignored, Parse, Prose, Text, parse};
 use crate::model::{Call, Facts, Name, Outcome, Tier, Time};
 
 #[derive(Default, Serialize, Deserialize)]
@@ -68,7 +68,7 @@ impl Reader for Rollout {
             }
             Kind::Prompt(Shape::Item) => {
                 let (at, Completed::<Message> { item }) = payload(line)?;
-                self.prompt(at, item.texts(), facts);
+                self.prompt(at, item.texts().map(Prose::text), facts);
             }
             Kind::UsageRecord => self.usage_record(payload(line)?, facts),
             Kind::TokenCount => self.token_count(payload(line)?, facts),

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::shell;
 use super::wire::{CommandRan, ToolCall};
 use crate::clients::SkillPath;
-use crate::jsonl::Text;
+use crate::jsonl::{Prose, Text};
 use crate::model::{Invocation, Key, Name, SkillUse, Time, Turn};
 
 /// The most mentions, and the most reads, that are kept waiting.
@@ -20,8 +20,10 @@ pub struct Block {
 }
 
 impl Block {
-    pub fn parse(text: &str, time: Time) -> Option<Self> {
-        let (name, rest) = element(text.strip_prefix("<skill>")?, "<name>", "</name>")?;
+    pub fn parse(text: &Prose, time: Time) -> Option<Self> {
+        const OPENING: &str = "<skill>";
+        let text = text.starts_with(OPENING).then(|| text.text())?;
+        let (name, rest) = element(text.strip_prefix(OPENING)?, "<name>", "</name>")?;
         let (path, _) = element(rest, "<path>", "</path>")?;
         let skill = SkillPath::parse(path).invocation(&Text(name.into()).name());
         (!name.is_empty()).then(|| Self { skill, path: Key::of(path), time })

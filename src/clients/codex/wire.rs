@@ -1,6 +1,6 @@
 //! The parts of a rollout's lines that are read. Each struct is the payload of one kind of line.
 
-use crate::jsonl::{Count, Ignored, Stamp, Text, Wide, record};
+use crate::jsonl::{Count, Ignored, Prose, Stamp, Text, Wide, record};
 use crate::model::Tokens;
 
 record! {
@@ -66,7 +66,7 @@ record! {
     }
 
     struct Part<'a> {
-        "text" => text: Option<Text<'a>>,
+        "text" => text: Option<Prose<'a>>,
     }
 
     struct Metadata<'a> {
@@ -75,8 +75,8 @@ record! {
 }
 
 impl Message<'_> {
-    pub fn texts(&self) -> impl Iterator<Item = &str> {
-        self.content.iter().filter_map(|part| part.text.as_deref())
+    pub fn texts(&self) -> impl Iterator<Item = &Prose<'_>> {
+        self.content.iter().filter_map(|part| part.text.as_ref())
     }
 
     /// Whether Codex says that the message holds this kind of content; 0.148 never says.

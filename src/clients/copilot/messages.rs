@@ -123,7 +123,7 @@ fn command_without_event(word: Option<&str>, message: &UserMessage) -> Option<In
     if message.source.as_deref() == Some("autopilot-objective") {
         return Some(Invocation::built_in("goal"));
     }
-    let (word, sent) = (word?, message.transformed_content.as_deref()?);
+    let (word, sent) = (word?, message.transformed_content.as_ref()?.text());
     // Up to 1.0.69 the client asks the model to load the skill.
     let asked = format!("Use the skill tool to invoke the \"{}\" skill", bare_name(word));
     let expanded = format!("The user explicitly invoked the \"/{word}\" skill");

@@ -83,8 +83,8 @@ impl Tools {
     pub fn complete(&mut self, event: &Event<ToolComplete>, threads: &mut Threads, facts: &mut Facts) {
         let (call, time) = (&event.data, event.time());
         let awaited = self.position(call.tool_call_id.as_bytes()).map(|at| self.0.remove(at).1);
-        let (result, telemetry) = (&*call.result.content, &call.tool_telemetry);
-        let shell = telemetry.properties.execution_mode.and_then(|_| shell_id(result));
+        let (result, telemetry) = (&call.result.content, &call.tool_telemetry);
+        let shell = telemetry.properties.execution_mode.and_then(|_| shell_id(result.text()));
         let shell = shell.map(|id| names::shell(&threads.session, id));
         let thread = threads.find(event.agent_or(&call.parent_tool_call_id));
         let Some(thread) = thread.filter(|_| call.success != Some(false)) else { return };
@@ -95,7 +95,7 @@ impl Tools {
                 thread.load(time, skill, facts);
             }
             Some(Awaited::Workflow { asked }) => {
-                if let Some(workflow) = ultracode::set_going(result) {
+                if let Some(workflow) = ultracode::set_going(result.text()) {
                     facts.alias(workflow, asked, thread.turn);
                 }
             }

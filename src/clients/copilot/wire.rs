@@ -1,6 +1,6 @@
 //! The parts of Copilot's events that are read. Usage figures are in [`super::usage`].
 
-use crate::jsonl::{self, BadLine, Count, Ignored, Parse, Stamp, Text, record};
+use crate::jsonl::{self, BadLine, Count, Ignored, Parse, Prose, Stamp, Text, record};
 use crate::model::{Key, Time};
 
 record! {
@@ -72,7 +72,7 @@ record! {
 
     pub struct UserMessage<'a> {
         "content" => pub content: Text<'a>,
-        "transformedContent" => pub transformed_content: Option<Text<'a>>,
+        "transformedContent" => pub transformed_content: Option<Prose<'a>>,
         "source" => pub source: Option<Text<'a>>,
         "delivery" => pub delivery: Option<Text<'a>>,
         "agentMode" => pub agent_mode: Option<Text<'a>>,
@@ -154,7 +154,7 @@ record! {
     }
 
     pub struct ToolResult<'a> {
-        "content" => pub content: Text<'a>,
+        "content" => pub content: Prose<'a>,
     }
 
     pub struct Telemetry<'a> {
