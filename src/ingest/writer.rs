@@ -17,7 +17,7 @@ const BATCH_WEIGHT: usize = 6000;
 /// Each commit rewrites most pages of the indexes, so batches share one; but hooks wait for the lock.
 const TRANSACTION_TIME: Duration = Duration::from_millis(300);
 /// Bounds the backlog held in memory.
-const BACKLOG_ROWS: usize = 100_000;
+const BACKLOG_ROWS: usize = 50_000;
 /// What is unsaved when the reading ends is saved on one thread. So a ledger that nobody waits for is
 /// committed each time that the unread bytes have shrunk by this factor, while enough are left.
 const SHRINKAGE: u64 = 4;
