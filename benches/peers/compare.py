@@ -111,7 +111,7 @@ def hooks(lab: Lab) -> Iterator[Row]:
 
 def growth(lab: Lab) -> Iterator[Row]:
     def tenfold(name: str, jobs: list[Job], memory: bool) -> Iterator[Row]:
-        large_ms, small_ms = race(jobs, 3)
+        large_ms, small_ms = race(jobs, 7)
         yield Row(name, large_ms, small_ms, "ms", 12)
         if memory:
             yield Row("The same, peak memory", peak_megabytes(jobs[0]), peak_megabytes(jobs[1]), "MB", 2)

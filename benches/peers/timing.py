@@ -47,7 +47,10 @@ def race(jobs: list[Job], rounds: int) -> list[float]:
     return [statistics.median(taken[1:]) for taken in times]
 
 
-def peak_megabytes(job: Job) -> float:
-    """By GNU time: a child of this interpreter would start from the interpreter's own peak."""
-    job.prepare()
-    return int(job.run("/usr/bin/time", "-f", "%M").split()[-1]) * 1024 / 1e6
+def peak_megabytes(job: Job, rounds: int = 5) -> float:
+    """The median, by GNU time: a child of this interpreter would start from the interpreter's own peak."""
+    peaks = []
+    for _ in range(rounds):
+        job.prepare()
+        peaks.append(int(job.run("/usr/bin/time", "-f", "%M").split()[-1]) * 1024 / 1e6)
+    return statistics.median(peaks)
