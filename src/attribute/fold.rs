@@ -1,7 +1,7 @@
 //! Pricing a run's calls and summing them into slices.
 
 use super::draft::Draft;
-use crate::model::{Basis, Key, Known, Run, Slice, Time, Usage};
+use crate::model::{Basis, Cause, Causes, Key, Known, Miss, Run, Slice, Tier, Time, Usage};
 use crate::pricing::{CanonicalNames, Prices};
 
 #[derive(Debug)]
@@ -10,6 +10,8 @@ pub struct PricedCall {
     /// The call as a slice of its own.
     pub slice: Slice,
     pub compaction: bool,
+    pub tier: Tier,
+    pub miss: Option<Miss>,
     /// Tells one subagent's task from another; `None` on the main thread.
     pub task: Option<Key>,
     /// The task of the subagent that gave this task, if it was not the main thread.
@@ -30,6 +32,7 @@ pub fn priced_calls<'a>(draft: &'a Draft, prices: &'a Prices) -> impl Iterator<I
             tokens: call.tokens,
             known: Some(Known::of(call.known > Known::OutputOnly, call.known > Known::Nothing)),
             cost,
+            causes: Causes::only(Cause::Other, cost.unwrap_or_default()),
             unpriced_calls: cost.is_none().into(),
             basis: match call.known {
                 Known::Everything if cost != price => Basis::Estimated,
@@ -39,7 +42,15 @@ pub fn priced_calls<'a>(draft: &'a Draft, prices: &'a Prices) -> impl Iterator<I
         };
         PricedCall {
             time: call.time,
-            slice: Slice { model: names.of(&call.model), skill: call.skill.clone(), agent, usage },
+            slice: Slice {
+                model: names.of(&call.model),
+                skill: call.skill.clone(),
+                agent,
+                usage,
+                tools: Vec::new(),
+            },
+            tier: call.tier,
+            miss: None,
             compaction: call.compaction,
             task,
             caller: entry.thread.caller.filter(|_| task.is_some()),

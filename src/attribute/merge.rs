@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::Dirty;
 use super::graph::Graph;
 use crate::ledger::Ledger;
-use crate::model::{Call, Key, KeyMap, KeySet, Standing, Total, Turn};
+use crate::model::{Call, Claim, Key, KeyMap, KeySet, Total, Turn};
 
 /// Adds to `claims` the calls that other turns may have too. Returns the turns whose causes must be resolved.
 pub fn turns(
@@ -25,7 +25,7 @@ pub fn turns(
         if merged == *stored {
             continue;
         }
-        let is_new = |call: &&Call| call.standing != Standing::Sole && position(stored, call.key).is_none();
+        let is_new = |call: &&Call| call.claim != Claim::Sole && position(stored, call.key).is_none();
         claims.extend(merged.calls.iter().filter(is_new).map(|call| [call.key, key]));
         if (merged.origin, merged.began(), &merged.causes) != (stored.origin, stored.began(), &stored.causes)
         {
@@ -63,7 +63,7 @@ fn contest(graph: &mut Graph, call: Key, turns: [Key; 2]) -> Result<()> {
         let turn = &mut graph.edit(key)?.turn;
         copies.extend(position(turn, call).map(|at| (turn.calls.remove(at), key)));
     }
-    copies.sort_by_key(|(copy, turn)| (Reverse(copy.reader), copy.standing, *turn));
+    copies.sort_by_key(|(copy, turn)| (Reverse(copy.reader), copy.claim, *turn));
     let mut copies = copies.into_iter();
     let Some((mut best, holder)) = copies.next() else { return Ok(()) };
     if let Some((other, _)) = copies.find(|(other, _)| other.reader == best.reader) {

@@ -53,7 +53,7 @@ pub trait Transcripts {
         1
     }
 
-    /// False if most calls are [`Sole`](crate::model::Standing::Sole). A scan reads such sources last,
+    /// False if most calls are [`Sole`](crate::model::Claim::Sole). A scan reads such sources last,
     /// while it saves the holders of all other calls.
     fn needs_holders(&self) -> bool {
         true

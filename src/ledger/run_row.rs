@@ -8,8 +8,8 @@ use super::Ledger;
 use super::written::As;
 use crate::jsonl::{self, BadLine, Parse, Scanner, record};
 use crate::model::{
-    Basis, Invocation, Key, Kind, Known, Money, Name, Outcome, Run, RunId, Session, Slice, Time, Tokens,
-    Usage,
+    Basis, Cause, Causes, Invocation, Key, Kind, Known, Money, Name, Outcome, Run, RunId, Session, Slice,
+    Time, Tokens, Usage,
 };
 
 const DAMAGED: &str = "a damaged run";
@@ -64,7 +64,7 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 }
 
 impl From<&Slice> for SliceJson {
-    fn from(Slice { model, skill, agent, usage }: &Slice) -> Self {
+    fn from(Slice { model, skill, agent, usage, .. }: &Slice) -> Self {
         let prompt = |count| usage.knows_prompt().then_some(count);
         Self {
             model: model.clone(),
@@ -101,10 +101,11 @@ impl From<SliceJson> for Slice {
             },
             known: Some(Known::of(json.input.is_some(), json.out.is_some())),
             cost: json.cost.map(Money),
+            causes: Causes::only(Cause::Other, Money(json.cost.unwrap_or(0))),
             unpriced_calls: json.unpriced,
             basis: json.basis,
         };
-        Self { model: json.model, skill: json.skill, agent: json.agent, usage }
+        Self { model: json.model, skill: json.skill, agent: json.agent, usage, tools: Vec::new() }
     }
 }
 
@@ -142,6 +143,7 @@ impl StoredRun {
             branch: name(19)?,
             user: name(20)?,
             slices: slices.into_iter().map(Slice::from).collect(),
+            ..Run::default()
         };
         let state = match row.get::<_, u8>(1)? {
             0 => RunState::Live,

@@ -12,6 +12,9 @@ pub struct Call {
     pub time: Time,
     /// As the client spells it; empty when it does not say.
     pub model: Name,
+    /// The model that was asked for, where a gateway answered under another name. Totals go by it.
+    #[serde(skip)]
+    pub asked_model: Option<Name>,
     pub tier: Tier,
     /// Inference was pinned to one region, which costs more.
     pub regional: bool,
@@ -24,7 +27,7 @@ pub struct Call {
     /// What the client reckons it cost; used only where the price table lacks the model.
     pub estimate: Option<Money>,
     pub compaction: bool,
-    pub standing: Standing,
+    pub claim: Claim,
     /// The version of the reader that found it; set by the ingest.
     pub reader: u8,
 }
@@ -62,7 +65,7 @@ impl Known {
 
 /// Where copies of a call sit under different turns, the first of these keeps it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub enum Standing {
+pub enum Claim {
     /// Its key is made from its turn's, so no other turn can have it and no holder need be noted.
     Sole,
     #[default]
@@ -80,9 +83,9 @@ impl Call {
             Ordering::Greater => *self = copy,
             Ordering::Equal => {
                 self.raise_to(&copy);
-                match copy.standing.cmp(&self.standing) {
+                match copy.claim.cmp(&self.claim) {
                     Ordering::Less => {
-                        (self.standing, self.time, self.skill) = (copy.standing, copy.time, copy.skill);
+                        (self.claim, self.time, self.skill) = (copy.claim, copy.time, copy.skill);
                     }
                     Ordering::Equal => {
                         self.time = self.time.max(copy.time);
@@ -96,15 +99,36 @@ impl Call {
 
     /// Takes the larger of each figure: a copy can be stale, but never too high.
     pub fn raise_to(&mut self, copy: &Self) {
-        self.tokens = self.tokens.zip(copy.tokens, u64::max);
-        self.known = self.known.max(copy.known);
-        self.billed = self.billed.max(copy.billed);
-        self.estimate = self.estimate.max(copy.estimate);
-        self.tier = self.tier.max(copy.tier);
-        self.regional |= copy.regional;
-        self.compaction |= copy.compaction;
-        if copy.model > self.model {
-            self.model = copy.model.clone();
+        // Every field is named, so that a new one cannot be overlooked. Those passed over say where the
+        // call stands, not what it was.
+        let Self {
+            model,
+            asked_model,
+            tier,
+            regional,
+            tokens,
+            known,
+            billed,
+            estimate,
+            compaction,
+            key: _,
+            time: _,
+            skill: _,
+            claim: _,
+            reader: _,
+        } = copy;
+        self.tokens = self.tokens.zip(*tokens, u64::max);
+        self.known = self.known.max(*known);
+        self.billed = self.billed.max(*billed);
+        self.estimate = self.estimate.max(*estimate);
+        self.tier = self.tier.max(*tier);
+        self.regional |= regional;
+        self.compaction |= compaction;
+        if *model > self.model {
+            self.model = model.clone();
+        }
+        if *asked_model > self.asked_model {
+            self.asked_model.clone_from(asked_model);
         }
     }
 }

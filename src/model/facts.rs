@@ -1,6 +1,6 @@
 use std::collections::hash_map::Entry;
 
-use super::{Alias, Call, Key, KeyMap, Name, Outcome, Time, Total, Turn};
+use super::{Alias, Call, Key, KeyMap, Name, Outcome, Time, ToolUse, Total, Turn};
 
 /// What a reader found in a piece of one source.
 #[derive(Debug, Default, PartialEq)]
@@ -22,6 +22,15 @@ impl Facts {
         match calls.last_mut() {
             Some(last) if last.key == call.key => last.merge(call),
             _ => calls.push(call),
+        }
+    }
+
+    /// Adds a use of a tool, or its result.
+    pub fn tool(&mut self, turn: Key, tool: ToolUse) {
+        let tools = &mut self.turns.entry(turn).or_default().tools;
+        match tools.last_mut() {
+            Some(last) if last.key == tool.key => last.merge(tool),
+            _ => tools.push(tool),
         }
     }
 

@@ -1,6 +1,7 @@
 //! The product's words as types: what readers find (facts) and what reports read (runs).
 
 mod call;
+mod causes;
 mod facts;
 mod invocation;
 mod key;
@@ -9,10 +10,12 @@ mod packed_calls;
 mod run;
 mod time;
 mod tokens;
+mod tool;
 mod total;
 mod turn;
 
-pub use call::{Call, Known, Standing, Tier};
+pub use call::{Call, Claim, Known, Tier};
+pub use causes::{Cause, Causes, Context, Miss, MissReason, ToolCost};
 pub use facts::Facts;
 pub use invocation::{Invocation, SkillUse};
 pub use key::{Key, KeyMap, KeySet, RunId};
@@ -20,6 +23,7 @@ pub use money::Money;
 pub use run::{Basis, Kind, Run, Slice, Trigger, Usage};
 pub use time::{DAY_MS, Time, sort_by_time};
 pub use tokens::Tokens;
+pub use tool::ToolUse;
 pub use total::{Lineage, ModelTotal, Total};
 pub use turn::{Alias, Origin, Outcome, Project, Session, Turn};
 

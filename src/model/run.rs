@@ -3,7 +3,7 @@ use std::ops::AddAssign;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Invocation, Known, Money, Name, Outcome, RunId, Time, Tokens};
+use super::{Cause, Causes, Context, Invocation, Known, Money, Name, Outcome, RunId, Time, Tokens, ToolCost};
 
 /// One thing the user typed and all that it caused, or a session's unrecorded usage.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -21,7 +21,15 @@ pub struct Run {
     pub duration_ms: Option<i64>,
     /// Unknown for unrecorded usage.
     pub outcome: Option<Outcome>,
+    /// The guard's limit that ended it, such as `stop_run`.
+    pub stopped_by: Option<Name>,
     pub continuations: u32,
+    /// Subagents that it launched whose transcripts are missing.
+    pub missing_agents: u32,
+    /// Unknown where no prompt of its main thread is on record.
+    pub context: Option<Context>,
+    /// The version of the reader that counted it. A later reader's figures correct an earlier one's.
+    pub reader: u8,
     pub project: Option<Name>,
     pub branch: Option<Name>,
     /// `None` stands for whoever owns the ledger.
@@ -47,6 +55,8 @@ pub struct Slice {
     /// Set exactly when the calls are a subagent's.
     pub agent: Option<Name>,
     pub usage: Usage,
+    /// Sorted by name.
+    pub tools: Vec<ToolCost>,
 }
 
 /// How a command or skill came to run.
@@ -78,6 +88,7 @@ pub struct Usage {
     pub known: Option<Known>,
     /// `None` when nothing in it has a price.
     pub cost: Option<Money>,
+    pub causes: Causes,
     pub unpriced_calls: u64,
     pub basis: Basis,
 }
@@ -86,6 +97,13 @@ impl Usage {
     /// False when there are calls, and none has its input or cache counts written down.
     pub fn knows_prompt(&self) -> bool {
         self.known.is_none_or(|known| known > Known::OutputOnly)
+    }
+
+    /// The part of the cost that does not depend on where in a session the calls were made. `None` where
+    /// no prompt is on record.
+    pub fn own_cost(&self) -> Option<Money> {
+        let is_explained = self.cost? > self.causes[Cause::Other] || self.cost == Some(Money::ZERO);
+        is_explained.then(|| self.causes[Cause::Work] + self.causes[Cause::Output])
     }
 
     pub fn knows_output(&self) -> bool {
@@ -102,6 +120,7 @@ impl AddAssign<&Usage> for Usage {
         if let Some(cost) = other.cost {
             *self.cost.get_or_insert_default() += cost;
         }
+        self.causes += &other.causes;
         self.unpriced_calls = self.unpriced_calls.saturating_add(other.unpriced_calls);
         self.basis = self.basis.max(other.basis);
     }

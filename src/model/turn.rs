@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use super::{Call, Invocation, Key, Name, SkillUse, Time, sort_by_time};
+use super::{Call, Invocation, Key, Name, SkillUse, Time, ToolUse, sort_by_time};
 
 /// A stretch of one thread with one cause: a typed prompt, a wake-up, a subagent's task or a row
 /// of a usage log.
@@ -14,6 +14,17 @@ pub struct Turn {
     pub start: Option<Time>,
     /// Names of [`Alias`]es, tried in the order of their rank, lowest first.
     pub causes: Vec<(u8, Key)>,
+    /// The turn before it in its thread, as its source shows: how a fork continues what it copied. For a
+    /// subagent's first task, the parent's turn whose context it starts with a copy of.
+    #[serde(skip)]
+    pub previous: Option<Key>,
+    /// The size of what was typed, with the command's body, in bytes.
+    #[serde(skip)]
+    pub opening_bytes: u64,
+    /// What a parent recorded of a subagent that it launched. It counts, as a lower bound, only while
+    /// no other task of the run shares one of its causes.
+    #[serde(skip)]
+    pub is_stand_in: bool,
     pub command: Option<Invocation>,
     pub skills: Vec<SkillUse>,
     /// The kind of subagent that does a [`Origin::Task`].
@@ -29,6 +40,11 @@ pub struct Turn {
     pub branch: Option<Name>,
     #[serde(with = "super::packed_calls")]
     pub calls: Vec<Call>,
+    #[serde(skip)]
+    pub tools: Vec<ToolUse>,
+    /// The guard's limit that ended the run. Like `notes`, it comes from a hook.
+    #[serde(skip)]
+    pub stopped_by: Option<Name>,
     /// Installed versions and revisions that the hook saw live. They only fill gaps.
     pub notes: Vec<Invocation>,
     /// Its names are erased for good; its counts still keep session totals honest.
@@ -143,7 +159,9 @@ impl Turn {
                 self.notes.push(note);
             }
         }
+        self.stopped_by = least(self.stopped_by.take(), other.stopped_by.take());
         self.calls.append(&mut other.calls);
+        self.tools.append(&mut other.tools);
         if other.reader == self.reader {
             self.merge_description(other);
         }
@@ -153,6 +171,9 @@ impl Turn {
         self.origin = self.origin.max(other.origin);
         self.session = least(self.session.take(), other.session);
         self.start = least(self.start, other.start);
+        self.previous = least(self.previous, other.previous);
+        self.opening_bytes = self.opening_bytes.max(other.opening_bytes);
+        self.is_stand_in |= other.is_stand_in;
         self.causes.extend(other.causes);
         self.causes.sort_unstable();
         self.causes.dedup();
@@ -186,11 +207,20 @@ impl Turn {
             }
             same
         });
+        self.tools.sort_by_key(|tool| tool.key);
+        self.tools.dedup_by(|copy, tool| {
+            let same = copy.key == tool.key;
+            if same {
+                tool.merge(std::mem::take(copy));
+            }
+            same
+        });
         sort_by_time(&mut self.skills, |used| (used.time, used.key));
         if self.forgotten {
             (self.command, self.agent, self.project, self.branch) = (None, None, None, None);
             self.skills.clear();
             self.notes.clear();
+            self.tools.clear();
             for call in &mut self.calls {
                 call.skill = None;
             }

@@ -147,6 +147,8 @@ fn slices_as_calls(run: &Run) -> Vec<PricedCall> {
             .map(|agent| Key::of(agent).and(slice.skill.as_deref().unwrap_or_default())),
         slice: slice.clone(),
         compaction: false,
+        tier: crate::model::Tier::Standard,
+        miss: None,
         caller: None,
     };
     run.slices.iter().map(call).collect()

@@ -66,7 +66,7 @@ impl Reply<'_> {
         let calls = advice.0.iter().zip(0..).map(|(usage, index)| {
             let model = usage.model.as_ref().map(Text::name).unwrap_or_default();
             let advice = call(of.key.and_number(index), of.time, model, usage, true);
-            Call { regional: of.regional, skill: of.skill.clone(), standing: of.standing, ..advice }
+            Call { regional: of.regional, skill: of.skill.clone(), claim: of.claim, ..advice }
         });
         calls.collect()
     }

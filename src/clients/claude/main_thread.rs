@@ -8,7 +8,7 @@ use super::skills::{self, Role};
 use super::thread::{Thread, turn_at};
 use super::wire::{Assistant, ForkedFrom, Place, System, User};
 use crate::jsonl::Text;
-use crate::model::{Call, Facts, Invocation, Key, Name, Origin, Outcome, Session, Standing, Time, Turn};
+use crate::model::{Call, Claim, Facts, Invocation, Key, Name, Origin, Outcome, Session, Time, Turn};
 
 /// Built-ins that expand into a prompt as anyone's command does. `review` is left out, being a
 /// common name for one's own.
@@ -204,8 +204,8 @@ impl MainThread {
         };
         turn.causes.extend(cause.map(|name| (rank::MAIN_THREAD, name)));
         facts.alias(keys::main_thread(&line.session_id), call.time, key);
-        let standing = if earlier.is_some() { Standing::MainThread } else { Standing::Copy };
-        let mut thread = Thread::open(key, turn, standing, facts);
+        let claim = if earlier.is_some() { Claim::MainThread } else { Claim::Copy };
+        let mut thread = Thread::open(key, turn, claim, facts);
         thread.skills = earlier.map(|earlier| earlier.skills).unwrap_or_default();
         thread
     }
@@ -268,7 +268,7 @@ impl MainThread {
         for name in opening.prompt.into_iter().chain([keys::main_thread(session)]) {
             facts.alias(name, opening.time, opening.turn);
         }
-        let thread = self.thread.insert(Thread::open(opening.turn, turn, Standing::MainThread, facts));
+        let thread = self.thread.insert(Thread::open(opening.turn, turn, Claim::MainThread, facts));
         if let Some(command) = opening.command {
             thread.skills.load(opening.turn, Role::Command, opening.time, command, facts);
         }

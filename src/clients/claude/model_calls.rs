@@ -7,7 +7,7 @@ use super::calls;
 use super::keys::{self, rank};
 use super::thread::turn_at;
 use super::wire::{AgentProgress, ModelCall, User};
-use crate::model::{Call, Facts, Key, Name, Origin, Standing, Turn};
+use crate::model::{Call, Claim, Facts, Key, Name, Origin, Turn};
 
 /// The agent id on the lines of `model-calls/calls.jsonl.record`.
 const RECORDER: &str = "model-calls";
@@ -64,5 +64,5 @@ pub fn read_quoted(line: &AgentProgress, facts: &mut Facts) {
     let mut causes = vec![(rank::MAIN_THREAD, keys::main_thread(session))];
     causes.extend(tool_use.and_then(|id| keys::tool_use(session, id)).map(|name| (rank::TOOL_USE, name)));
     facts.turn(key, Turn { causes, ..turn_at(&line.place(), Origin::Task) });
-    facts.call(key, Call { standing: Standing::Copy, ..call });
+    facts.call(key, Call { claim: Claim::Copy, ..call });
 }

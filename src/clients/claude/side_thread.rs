@@ -11,7 +11,7 @@ use super::thread::{Thread, turn_at};
 use super::wire::{Assistant, Place, User};
 use crate::clients::SkillPath;
 use crate::jsonl::{Prose, Text};
-use crate::model::{Call, Facts, Key, Name, Origin, Outcome, Standing, Turn};
+use crate::model::{Call, Claim, Facts, Key, Name, Origin, Outcome, Turn};
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct SideThread {
@@ -22,7 +22,7 @@ pub struct SideThread {
 impl SideThread {
     /// Whether only copied lines have come so far, as at the top of a fork agent's file.
     pub fn awaits_task(&self) -> bool {
-        self.thread.as_ref().is_some_and(|thread| thread.standing == Standing::Copy)
+        self.thread.as_ref().is_some_and(|thread| thread.claim == Claim::Copy)
     }
 
     fn is_of(&self, agent: Option<&Text>) -> bool {
@@ -36,9 +36,9 @@ impl SideThread {
             Said::ToolResults => {
                 let has_task = line.message.content.0.iter().any(|block| block.text.is_some());
                 if let Some(thread) =
-                    self.thread.as_mut().filter(|thread| !has_task && thread.standing == Standing::Copy)
+                    self.thread.as_mut().filter(|thread| !has_task && thread.claim == Claim::Copy)
                 {
-                    thread.standing = Standing::SideThread;
+                    thread.claim = Claim::SideThread;
                 }
                 is_known && self.awaits_task()
             }
@@ -102,7 +102,7 @@ impl SideThread {
                 (rank::MAIN_THREAD, keys::main_thread(session)),
             ];
             let turn = Turn { causes, ..turn_at(&line.place(), Origin::Task) };
-            self.thread = Some(Thread::open(keys::first_task(session, agent), turn, Standing::Copy, facts));
+            self.thread = Some(Thread::open(keys::first_task(session, agent), turn, Claim::Copy, facts));
         }
         self.thread.as_mut()
     }
@@ -121,7 +121,7 @@ impl SideThread {
         }
         let helper = self.agent.as_deref().and_then(helper_kind);
         let turn = Turn { causes, agent: helper, ..turn_at(place, Origin::Task) };
-        self.thread.insert(Thread::open(key, turn, Standing::SideThread, facts))
+        self.thread.insert(Thread::open(key, turn, Claim::SideThread, facts))
     }
 }
 

@@ -9,7 +9,7 @@ use super::skills::{self, Role, Skills};
 use super::wire::{self, Assistant, Place, User};
 use super::{head, keys, said};
 use crate::jsonl::{self, Text};
-use crate::model::{Call, Facts, Invocation, Key, Name, Origin, Outcome, Session, Standing, Time, Turn};
+use crate::model::{Call, Claim, Facts, Invocation, Key, Name, Origin, Outcome, Session, Time, Turn};
 
 static BACKGROUND: LazyLock<Finder> = LazyLock::new(|| Finder::new("run_in_background"));
 
@@ -21,7 +21,7 @@ pub struct Thread {
     pub session: Name,
     pub skills: Skills,
     /// `Copy` where the turn's opening line is not in this source.
-    pub standing: Standing,
+    pub claim: Claim,
     pub outcome: Outcome,
     /// Whether the turn has done its job without a call, should the next one begin first.
     pub may_be_silent: bool,
@@ -47,7 +47,7 @@ pub fn turn_at(place: &Place, origin: Origin) -> Turn {
 }
 
 impl Thread {
-    pub fn open(key: Key, turn: Turn, standing: Standing, facts: &mut Facts) -> Self {
+    pub fn open(key: Key, turn: Turn, claim: Claim, facts: &mut Facts) -> Self {
         let start = turn.start.unwrap_or_default();
         let session = turn.session.as_ref().map(|session| session.id().clone()).unwrap_or_default();
         facts.turn(key, turn);
@@ -56,7 +56,7 @@ impl Thread {
             start,
             session,
             skills: Skills::default(),
-            standing,
+            claim,
             outcome: Outcome::Open,
             may_be_silent: false,
             outcome_time: start,
@@ -100,7 +100,7 @@ impl Thread {
     pub fn reply(&mut self, line: &Assistant, bytes: &[u8], mut call: Call, facts: &mut Facts) {
         // A compaction writes the messages that it keeps once more, after later lines.
         let is_replay = call.time < self.start;
-        call.standing = if is_replay { Standing::Copy } else { self.standing };
+        call.claim = if is_replay { Claim::Copy } else { self.claim };
         if self.last_call != Some(call.key) && !is_replay {
             if !self.has_calls() && line.attribution_agent.is_some() {
                 let agent = line.attribution_agent.as_ref().map(Text::name);
@@ -117,7 +117,7 @@ impl Thread {
         if !is_replay {
             self.stand(line.message.outcome(), line.timestamp.0, facts);
             // A fork agent's file opens with a copy of the very tool use that started it.
-            if self.standing != Standing::Copy || line.is_sidechain != Some(true) {
+            if self.claim != Claim::Copy || line.is_sidechain != Some(true) {
                 self.note_tool_uses(line, bytes, facts);
             }
         }

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::wire::{Boundary, SessionMeta};
 use crate::jsonl::Text;
-use crate::model::{Key, Name, Origin, Session, Standing, Time, Turn};
+use crate::model::{Claim, Key, Name, Origin, Session, Time, Turn};
 
 /// The earliest version, 0.N, known to begin every turn with an event.
 const MARKS_TURNS_SINCE: u32 = 118;
@@ -46,7 +46,7 @@ pub struct Identity {
     /// The start of its calls' keys, the same in every file that may hold them.
     pub calls: Key,
     /// Anything after `MainThread` says that it may yet be a copy, and then yields to the original.
-    pub standing: Standing,
+    pub claim: Claim,
     /// It can open a run: it is no subagent's, and names no other turn as its root.
     pub is_root: bool,
 }
@@ -115,15 +115,15 @@ impl Thread {
         let is_root =
             self.subagent.is_none() && start.root_turn_id.as_deref().is_none_or(|root| Some(root) == id);
         if id.is_some_and(is_unique) {
-            return Some(Identity { key, has_id: true, calls: key, standing: Standing::Sole, is_root });
+            return Some(Identity { key, has_id: true, calls: key, claim: Claim::Sole, is_root });
         }
-        let standing = match self.copied_headers {
-            _ if self.past_copies || self.ancestor.is_none() => Standing::MainThread,
-            0 | 1 => Standing::SideThread,
-            _ => Standing::Copy,
+        let claim = match self.copied_headers {
+            _ if self.past_copies || self.ancestor.is_none() => Claim::MainThread,
+            0 | 1 => Claim::SideThread,
+            _ => Claim::Copy,
         };
         let calls = Key::of("codex lineage").and(self.ancestor.as_deref().unwrap_or(&self.id));
-        Some(Identity { key, has_id: id.is_some(), calls, standing, is_root })
+        Some(Identity { key, has_id: id.is_some(), calls, claim, is_root })
     }
 
     /// `None` where the file does not show it. Timestamps are no test, since copies get new ones.

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::skills::{Block, Skills};
 use super::thread::Identity;
 use super::wire::Message;
-use crate::model::{Call, Facts, Invocation, Key, Name, Origin, Outcome, Standing, Tier, Time, Tokens, Turn};
+use crate::model::{Call, Claim, Facts, Invocation, Key, Name, Origin, Outcome, Tier, Time, Tokens, Turn};
 
 /// The settings in force, which usage lines do not repeat.
 #[derive(Default, Serialize, Deserialize)]
@@ -76,7 +76,7 @@ impl Current {
     /// A turn that may be a copy is not called typed, so it vanishes if the original takes its calls.
     fn typed(&self, command: Option<&str>, facts: &mut Facts) {
         if self.identity.is_root {
-            let is_original = self.identity.standing <= Standing::MainThread;
+            let is_original = self.identity.claim <= Claim::MainThread;
             let origin = if is_original { Origin::Typed } else { Origin::Continued };
             self.report(
                 Turn { origin, command: command.map(Invocation::built_in), ..Turn::default() },
@@ -164,7 +164,7 @@ impl Current {
             model: setting.model.clone(),
             tier: setting.tier,
             tokens,
-            standing: self.identity.standing,
+            claim: self.identity.claim,
             ..Call::default()
         }
     }

@@ -113,7 +113,7 @@ fn run(row: &Row) -> Result<StoredRun> {
         project: row.name(Column::Project)?,
         branch: row.name(Column::Branch)?,
         user: Some(row.needs(Column::User, Row::name)?),
-        slices: Vec::new(),
+        ..Run::default()
     };
     let state = row.needs(Column::State, |row, column| row.word(column, &[LIVE, MERGED], |word| word))?;
     Ok(StoredRun {
@@ -135,6 +135,7 @@ fn slice(row: &Row, kind: Kind) -> Result<Option<Slice>> {
         has(Column::CostNanos) || row.text(Column::CostUsd).contains(|c: char| matches!(c, '1'..='9'));
     let calls = count(Column::Calls, kind != Kind::Unrecorded)?;
     let agent = row.name(Column::Agent)?;
+    let cost = is_priced.then(|| row.needs(Column::CostNanos, Row::number)).transpose()?.map(Money);
     let usage = Usage {
         calls,
         subagent_calls: if agent.is_some() { calls } else { 0 },
@@ -148,11 +149,12 @@ fn slice(row: &Row, kind: Kind) -> Result<Option<Slice>> {
             web_searches: count(Column::WebSearches, true)?,
         },
         known: Some(Known::of(knows_prompt, knows_output)),
-        cost: is_priced.then(|| row.needs(Column::CostNanos, Row::number)).transpose()?.map(Money),
+        cost,
+        causes: crate::model::Causes::only(crate::model::Cause::Other, cost.unwrap_or_default()),
         unpriced_calls: count(Column::UnpricedCalls, true)?,
         basis: row.needs(Column::Basis, |row, column| row.word(column, &Basis::ALL, Basis::as_str))?,
     };
     let is_nothing = calls == 0 && usage.tokens.is_zero() && usage.cost.is_none();
     let (model, skill) = (row.name(Column::Model)?.unwrap_or_default(), row.name(Column::Skill)?);
-    Ok((!is_nothing).then_some(Slice { model, skill, agent, usage }))
+    Ok((!is_nothing).then_some(Slice { model, skill, agent, usage, tools: Vec::new() }))
 }

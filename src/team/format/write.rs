@@ -74,7 +74,7 @@ impl Cells {
         self.stamp(Column::ChangedStamp, *changed);
     }
 
-    fn slice(&mut self, Slice { model, skill, agent, usage }: &Slice, kind: Kind) {
+    fn slice(&mut self, Slice { model, skill, agent, usage, .. }: &Slice, kind: Kind) {
         self.name(Column::Model, Some(model).filter(|model| !model.is_empty()));
         self.name(Column::Skill, skill.as_ref());
         self.name(Column::Agent, agent.as_ref());
