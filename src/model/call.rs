@@ -39,6 +39,23 @@ pub enum Tier {
     Flex,
     Priority,
     Fast,
+    Ultrafast,
+    /// One that the client names and we do not know. Its calls are priced as standard, and marked.
+    Unknown,
+}
+
+impl Tier {
+    /// A `service_tier` or `speed`, as any vendor spells it.
+    pub fn named(name: &str) -> Self {
+        match name.trim().to_ascii_lowercase().as_str() {
+            "" | "default" | "standard" | "auto" => Self::Standard,
+            "flex" => Self::Flex,
+            "priority" => Self::Priority,
+            "fast" => Self::Fast,
+            "ultrafast" => Self::Ultrafast,
+            _ => Self::Unknown,
+        }
+    }
 }
 
 /// How much of a call's tokens the client wrote down, least first.

@@ -126,7 +126,7 @@ impl Rates {
     pub fn of_call(&self, call: &Call) -> Money {
         let long_context = self.long_context.filter(|long| call.tokens.prompt() > long.above);
         let tier = match call.tier {
-            Tier::Standard => Factor::ONE,
+            Tier::Standard | Tier::Ultrafast | Tier::Unknown => Factor::ONE,
             Tier::Flex => self.flex,
             Tier::Priority => self.priority,
             Tier::Fast => self.fast,
