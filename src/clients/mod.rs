@@ -3,6 +3,7 @@
 pub mod hooks;
 pub mod inventory;
 mod reader;
+pub mod settings;
 mod skill_path;
 mod transcripts;
 

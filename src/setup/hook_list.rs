@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 use serde_json::{Map, Value, json};
 
 use super::program::HOOK_NAME;
-use crate::clients::hooks::{Settings, Slot};
+use crate::clients::settings::{Settings, Slot};
 
 /// Event names, each with its list of handlers or of groups of handlers.
 #[derive(Clone, Default, PartialEq)]

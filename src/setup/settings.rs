@@ -12,7 +12,7 @@ use serde_json::ser::{PrettyFormatter, Serializer};
 use serde_json::value::RawValue;
 
 use super::hook_list::HookList;
-use crate::clients::hooks::{HookFile, Obstacle, Placement, Settings};
+use crate::clients::settings::{HookFile, Obstacle, Placement, Settings};
 use crate::config::Env;
 use crate::files::replace_file;
 use crate::text::BYTE_ORDER_MARK;

@@ -11,6 +11,7 @@ mod main_thread;
 mod model_calls;
 mod reader;
 mod said;
+mod settings;
 mod side_thread;
 mod skills;
 mod thread;

@@ -5,6 +5,7 @@ mod hooks;
 mod inventory;
 mod kind;
 mod reader;
+mod settings;
 mod shell;
 mod skills;
 mod thread;

@@ -7,6 +7,7 @@ mod kind;
 mod messages;
 mod names;
 mod reader;
+mod settings;
 mod skills;
 mod store;
 mod threads;
