@@ -2,6 +2,7 @@
 
 mod call;
 mod causes;
+mod columns;
 mod facts;
 mod invocation;
 mod key;

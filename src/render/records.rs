@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::Format;
 use crate::model::{Kind, Money, Name, Outcome, Run, Usage, is_active};
+use crate::text::harmless_cell;
 
 pub type Field = (&'static str, Value);
 pub type Record = Vec<Field>;
@@ -94,10 +95,7 @@ fn inert_json(json: String) -> String {
 fn cell(value: &Value) -> String {
     match value {
         Value::Null => String::new(),
-        Value::String(text) if text.starts_with(['=', '+', '-', '@']) => {
-            format!("'{}", super::human::inert(text))
-        }
-        Value::String(text) => super::human::inert(text).into_owned(),
+        Value::String(text) => harmless_cell(text),
         Value::Array(items) => items.iter().map(cell).collect::<Vec<_>>().join(" "),
         Value::Number(number) if number.is_f64() => number.as_f64().unwrap_or_default().to_string(),
         other => other.to_string(),
@@ -106,16 +104,16 @@ fn cell(value: &Value) -> String {
 
 /// The counts and cost that runs and report rows share.
 pub fn usage_fields(usage: &Usage, counts_calls: bool) -> [Field; 10] {
-    let prompt = |count: u64| usage.knows_prompt().then_some(count).into();
-    let output = |count: u64| usage.knows_output().then_some(count).into();
+    let [input, cache_read, cache_write, output, reasoning] =
+        usage.token_columns().map(|(name, count)| (name, count.into()));
     [
         ("calls", counts_calls.then_some(usage.calls).into()),
         ("subagent_calls", counts_calls.then_some(usage.subagent_calls).into()),
-        ("input", prompt(usage.tokens.input)),
-        ("cache_read", prompt(usage.tokens.cache_read)),
-        ("cache_write", prompt(usage.tokens.cache_write)),
-        ("output", output(usage.tokens.output)),
-        ("reasoning", output(usage.tokens.reasoning)),
+        input,
+        cache_read,
+        cache_write,
+        output,
+        reasoning,
         ("cost_usd", usage.cost.map(Money::dollars).into()),
         ("unpriced_calls", usage.unpriced_calls.into()),
         ("basis", usage.basis.as_str().into()),

@@ -19,7 +19,9 @@ pub fn of(stored: &StoredRun, owner: &Name, ledger: &str, serial: Serial) -> Map
     }
     run_columns(run, owner).into_iter().for_each(set);
     for slice in run.slices.iter().chain(&idle_slices(run)) {
-        for (column, value) in slice_columns(run, slice) {
+        let tokens = slice.usage.token_columns().map(|(column, count)| (column, count.into()));
+        for (column, value) in slice_columns(run, slice).into_iter().chain(tokens) {
+            let column = format!("slice_{column}");
             if let Value::Array(values) = row.entry(column).or_insert_with(|| Value::Array(Vec::new())) {
                 values.push(value);
             }
@@ -56,29 +58,22 @@ fn run_columns(run: &Run, owner: &Name) -> [(&'static str, Value); 11] {
     ]
 }
 
-fn slice_columns(run: &Run, slice: &Slice) -> [(&'static str, Value); 18] {
+fn slice_columns(run: &Run, slice: &Slice) -> [(&'static str, Value); 13] {
     let (owner, trigger) = run.owner(slice).unzip();
     let usage = &slice.usage;
-    let prompt = |count: u64| usage.knows_prompt().then_some(count).into();
-    let output = |count: u64| usage.knows_output().then_some(count).into();
     [
-        ("slice_command", text(owner.map(|owner| &owner.name))),
-        ("slice_trigger", trigger.map_or("", |trigger| trigger.as_str()).into()),
-        ("slice_plugin", text(owner.and_then(|owner| owner.plugin.as_ref()))),
-        ("slice_plugin_version", text(owner.and_then(|owner| owner.version.as_ref()))),
-        ("slice_revision", text(owner.and_then(|owner| owner.revision.as_ref()))),
-        ("slice_model", slice.model.as_str().into()),
-        ("slice_skill", text(slice.skill.as_ref())),
-        ("slice_agent", text(slice.agent.as_ref())),
-        ("slice_calls", usage.calls.into()),
-        ("slice_subagent_calls", usage.subagent_calls.into()),
-        ("slice_input", prompt(usage.tokens.input)),
-        ("slice_cache_read", prompt(usage.tokens.cache_read)),
-        ("slice_cache_write", prompt(usage.tokens.cache_write)),
-        ("slice_output", output(usage.tokens.output)),
-        ("slice_reasoning", output(usage.tokens.reasoning)),
-        ("slice_cost_nanos", usage.cost.map(|cost| cost.0).into()),
-        ("slice_unpriced_calls", usage.unpriced_calls.into()),
-        ("slice_basis", usage.basis.as_str().into()),
+        ("command", text(owner.map(|owner| &owner.name))),
+        ("trigger", trigger.map_or("", |trigger| trigger.as_str()).into()),
+        ("plugin", text(owner.and_then(|owner| owner.plugin.as_ref()))),
+        ("plugin_version", text(owner.and_then(|owner| owner.version.as_ref()))),
+        ("revision", text(owner.and_then(|owner| owner.revision.as_ref()))),
+        ("model", slice.model.as_str().into()),
+        ("skill", text(slice.skill.as_ref())),
+        ("agent", text(slice.agent.as_ref())),
+        ("calls", usage.calls.into()),
+        ("subagent_calls", usage.subagent_calls.into()),
+        ("cost_nanos", usage.cost.map(|cost| cost.0).into()),
+        ("unpriced_calls", usage.unpriced_calls.into()),
+        ("basis", usage.basis.as_str().into()),
     ]
 }

@@ -6,12 +6,10 @@ use std::fmt::Write;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
 use super::Column;
-use crate::model::{Invocation, Name, is_active};
+use crate::model::{Invocation, Name};
 
 const ENCODED: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b':').remove(b'/').remove(b'@');
-/// East Asian spreadsheets also start a formula at the full-width forms.
-const FORMULA_STARTS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
 /// A spreadsheet that speaks the language puts these in capitals, or translates them.
 const TRUTH_VALUES: [&str; 12] = [
     "true",
@@ -40,18 +38,6 @@ pub fn is_sturdy(name: &str) -> bool {
     // Numbers and dates hold few words: `dec-1` and `usd5`; after a digit, `1e5` and `1-dec-3pm`.
     let too_few = if name.starts_with(|first: char| first.is_ascii_digit()) { 2 } else { 1 };
     name.split(|c: char| !c.is_ascii_alphabetic()).filter(|word| !word.is_empty()).nth(too_few).is_some()
-}
-
-/// The name as a cell that starts no formula, not even in a program that splits it at `,` or `;`.
-pub fn harmless(name: &str) -> String {
-    let mut cell = String::new();
-    for piece in name.replace(is_active, "\u{fffd}").split_inclusive([',', ';']) {
-        if piece.trim_start_matches(|c: char| c == '"' || c.is_whitespace()).starts_with(FORMULA_STARTS) {
-            cell.push('\'');
-        }
-        cell.push_str(piece);
-    }
-    cell
 }
 
 /// Adds to a list such as `plugin_version=3.10&branch=caf%C3%A9`.

@@ -8,6 +8,7 @@ use anyhow::Result;
 use super::{Column, LIVE, MERGED, VERSION, names, numbers};
 use crate::ledger::{RunState, StoredRun};
 use crate::model::{DAY_MS, Kind, Name, Outcome, Slice, Time};
+use crate::text::harmless_cell;
 
 pub struct Writer<W: Write> {
     csv: csv::Writer<W>,
@@ -59,7 +60,7 @@ impl Cells {
             names::details(command).into_iter().for_each(|(column, value)| self.name(column, value));
         }
         let skills: Vec<&str> = run.skills.iter().map(|skill| skill.name.as_str()).collect();
-        self.plain(Column::Skills, Some(names::harmless(&skills.join(" "))));
+        self.plain(Column::Skills, Some(harmless_cell(&skills.join(" "))));
         self.plain(Column::SkillDetails, Some(names::encode_skills(&run.skills)));
         self.plain(Column::Follows, run.follows);
         self.plain(Column::StartedAt, Some(run.started));
@@ -82,16 +83,14 @@ impl Cells {
         for (column, count, is_known) in [
             (Column::Calls, usage.calls, has_calls),
             (Column::SubagentCalls, usage.subagent_calls, has_calls),
-            (Column::Input, tokens.input, usage.knows_prompt()),
-            (Column::CacheRead, tokens.cache_read, usage.knows_prompt()),
-            (Column::CacheWrite, tokens.cache_write, usage.knows_prompt()),
             (Column::CacheWrite1h, tokens.cache_write_1h, usage.knows_prompt()),
-            (Column::Output, tokens.output, usage.knows_output()),
-            (Column::Reasoning, tokens.reasoning, usage.knows_output()),
             (Column::WebSearches, tokens.web_searches, true),
             (Column::UnpricedCalls, usage.unpriced_calls, true),
         ] {
             self.number(column, is_known.then_some(count));
+        }
+        for (name, count) in usage.token_columns() {
+            Column::named(name).inspect(|&column| self.number(column, count));
         }
         self.plain(Column::CostUsd, usage.cost.map(|cost| cost.dollars()));
         self.number(Column::CostNanos, usage.cost.map(|cost| cost.0.unsigned_abs()));
@@ -118,7 +117,7 @@ impl Cells {
     fn name(&mut self, column: Column, name: Option<&Name>) {
         match name {
             Some(name) if !names::is_sturdy(name) => {
-                self.plain(column, Some(names::harmless(name)));
+                self.plain(column, Some(harmless_cell(name)));
                 self.repeat_exactly(column, name);
             }
             name => self.plain(column, name),
