@@ -19,7 +19,13 @@ pub fn forget(ledger: &Ledger, ids: &[RunId]) -> Result<()> {
                 duration_ms: run.duration_ms,
                 ..Run::default()
             };
-            ledger.save_run(&StoredRun { run, state: RunState::Forgotten, imported, changed })?;
+            ledger.save_run(&StoredRun {
+                run,
+                state: RunState::Forgotten,
+                imported,
+                changed,
+                high_water: 0,
+            })?;
             // Gathering a forgotten run erases the names in its turns.
             let mut graph = Graph::new(ledger);
             Draft::gather(&mut graph, id.0)?;

@@ -99,7 +99,13 @@ impl Publication {
         }
         for (session, Changes { since, runs }) in self.sessions {
             for run in follow_ups::rechain(ledger, session, since, runs, &self.stale)? {
-                ledger.save_run(&StoredRun { run, state: RunState::Live, imported: false, changed })?;
+                ledger.save_run(&StoredRun {
+                    run,
+                    state: RunState::Live,
+                    imported: false,
+                    changed,
+                    high_water: 0,
+                })?;
             }
         }
         Ok(())

@@ -1,5 +1,6 @@
 //! The SQLite ledger: all SQL on our own database is in this folder.
 
+mod copies;
 mod draft;
 mod facts;
 mod lookup;
@@ -16,6 +17,7 @@ use anyhow::Result;
 use rusqlite::types::{FromSql, FromSqlResult, ToSqlOutput, ValueRef};
 use rusqlite::{Connection, ToSql, Transaction, TransactionBehavior};
 
+pub use copies::Rank;
 pub use draft::Draft;
 pub use facts::StoredTurn;
 pub use open::{NeedsMigration, advice, checkpoint};

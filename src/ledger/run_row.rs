@@ -31,6 +31,8 @@ pub struct StoredRun {
     pub imported: bool,
     /// When the run last changed, in the ledger that read its transcripts.
     pub changed: Time,
+    /// The fullness that it once had in that ledger, if it has since shrunk; else 0.
+    pub high_water: i64,
 }
 
 record! {
@@ -150,13 +152,19 @@ impl StoredRun {
             1 => RunState::Merged,
             _ => RunState::Forgotten,
         };
-        Ok(Self { run, state, changed: row.get(2)?, imported: row.get::<_, Option<Key>>(3)?.is_none() })
+        Ok(Self {
+            run,
+            state,
+            changed: row.get(2)?,
+            imported: row.get::<_, Option<Key>>(3)?.is_none(),
+            high_water: 0,
+        })
     }
 }
 
 impl Ledger {
     /// Writes the run in place of any with its id.
-    pub fn save_run(&self, StoredRun { run, state, imported, changed }: &StoredRun) -> Result<()> {
+    pub fn save_run(&self, StoredRun { run, state, imported, changed, .. }: &StoredRun) -> Result<()> {
         let session = (!imported).then(|| Session::key(&run.client, &run.session));
         session.inspect(|&session| self.note(As::SessionWithRuns, session));
         self.note(As::Run, run.id.0);

@@ -120,6 +120,7 @@ fn run(row: &Row) -> Result<StoredRun> {
         run,
         state: if state == LIVE { RunState::Live } else { RunState::Merged },
         imported: true,
+        high_water: 0,
         changed: row.needs(Column::ChangedStamp, Row::stamp)?,
     })
 }
