@@ -19,7 +19,7 @@ use self::stock::Stock;
 pub use self::uses::Use;
 use crate::clients;
 use crate::config::Env;
-use crate::ledger::{Order, RunState, StoredRun};
+use crate::ledger::{Order, StoredRun};
 use crate::model::Name;
 use crate::report::Query;
 
@@ -78,28 +78,20 @@ impl Audit {
         let mut stock = Stock::take(scope, &query.filter.clients);
         let mut tallies: BTreeMap<(Name, Name), Tally> = BTreeMap::new();
         let (mut has_imports, mut unpriced_models) = (false, BTreeSet::new());
-        query.ledger.each_run(
-            query.filter.period,
-            order,
-            |StoredRun { mut run, state, imported, .. }| {
-                run.user.get_or_insert_with(|| query.owner.clone());
-                if state != RunState::Live || !query.filter.selects_run(&run) {
-                    return Ok(());
+        query.each_stored(order, |StoredRun { run, imported, .. }| {
+            has_imports |= imported;
+            for used in Use::all_in(&run, imported, query, scope, &mut stock) {
+                log(&used)?;
+                if used.usage.unpriced_calls > 0 {
+                    let unpriced = run.slices.iter().filter(|slice| slice.is_unpriced());
+                    unpriced_models.extend(unpriced.map(|slice| slice.model.clone()));
                 }
-                has_imports |= imported;
-                for used in Use::all_in(&run, imported, query, scope, &mut stock) {
-                    log(&used)?;
-                    if used.usage.unpriced_calls > 0 {
-                        let unpriced = run.slices.iter().filter(|slice| slice.is_unpriced());
-                        unpriced_models.extend(unpriced.map(|slice| slice.model.clone()));
-                    }
-                    tallies.entry((run.client.clone(), used.shown_as.clone())).or_default().count(used);
-                }
-                Ok(())
-            },
-        )?;
+                tallies.entry((run.client.clone(), used.shown_as.clone())).or_default().count(used);
+            }
+            Ok(())
+        })?;
         for (client, installed) in stock.installed() {
-            let shown_as = query.config.alias(&installed.invocation.name);
+            let shown_as = query.config.renamed(&installed.invocation.name);
             let is_selected = uses::is_selected(&query.filter, &installed.invocation, &shown_as);
             let key = (Name::new_static(client), shown_as);
             if is_selected || tallies.contains_key(&key) {

@@ -30,7 +30,7 @@ pub struct Row {
 #[derive(Default)]
 pub struct Tally {
     row: Row,
-    /// In the client's order of precedence. Aliases can bring several names together.
+    /// In the client's order of precedence. Renames can bring several names together.
     pub installed: Vec<Installed>,
     /// Every way in which it was seen to run, with the last time.
     seen: BTreeMap<Invocation, Time>,
@@ -42,7 +42,7 @@ pub struct Tally {
 impl Tally {
     pub fn count(&mut self, used: Use) {
         let (row, started) = (&mut self.row, used.run.started);
-        // A command that loads its own alias is one use.
+        // A command that loads itself under another name is one use.
         if self.last_counted.replace(used.run.id) != Some(used.run.id) {
             *(if used.trigger == Trigger::Typed { &mut row.typed } else { &mut row.loaded }) += 1;
         }
@@ -96,7 +96,7 @@ impl Tally {
         Some(Row { plugin: described.plugin, version: described.version, source: described.source, ..row })
     }
 
-    /// What was renamed, as an alias says, is not gone.
+    /// What was renamed, as the settings say, is not gone.
     fn is_gone(&self) -> bool {
         self.missing.iter().any(|name| self.installed.iter().all(|one| one.invocation.name == *name))
     }

@@ -113,7 +113,7 @@ struct Gathered {
 }
 
 fn gather(app: &App, args: &Args) -> Result<Gathered> {
-    let pattern = Glob::new(&app.config.alias(&Glob::new(&args.name).to_string().into()));
+    let pattern = Glob::new(&app.config.renamed(&Glob::new(&args.name).to_string().into()));
     let (mut in_paths, mut seen, mut last_ledger) = ([None, None], Seen::default(), None);
     for (uses, side) in in_paths.iter_mut().zip(args.sides()) {
         if let Some(path) = side

@@ -133,11 +133,11 @@ impl FilterArgs {
 
     pub fn query<'a>(&self, app: &'a App, ledger: &'a Ledger) -> Result<Query<'a>> {
         let mut filter = self.filter()?;
-        // Runs are shown under their aliases, so a former name must find them there.
+        // Runs are shown renamed, so a former name must find them there.
         for glob in &mut filter.commands {
             let name = glob.to_string();
             if !name.contains(['*', '?']) {
-                *glob = Glob::new(&app.config.alias(&name.into()));
+                *glob = Glob::new(&app.config.renamed(&name.into()));
             }
         }
         Ok(Query { ledger, config: &app.config, filter, owner: app.owner(ledger)? })

@@ -38,7 +38,7 @@ pub fn read(path: &Path, env: &Env, config: &mut Config) -> anyhow::Result<()> {
         let read_row = match entry.key {
             "prices" => |row: Entry, config: &mut Config| prices::read(row, &mut config.prices),
             "budgets" => budget,
-            "aliases" => alias,
+            "aliases" => rename,
             "teams" => team,
             _ => {
                 problems.extend(setting(entry, path, env, config).err());
@@ -77,7 +77,7 @@ fn setting(entry: Entry, file: &Path, env: &Env, config: &mut Config) -> Result<
     Ok(())
 }
 
-/// A setting added at the end of the file lands in its last table, and would pass for an alias or a team.
+/// A setting added at the end of the file lands in its last table, and would pass for a rename or a team.
 fn not_a_stray_setting(row: Entry, text: &str) -> Result<(), Problem> {
     let is_bare = text.get(row.offset..).is_some_and(|rest| rest.starts_with(row.key));
     if is_bare && SETTINGS.contains(&row.key) {
@@ -93,8 +93,8 @@ fn budget(row: Entry, config: &mut Config) -> Result<(), Problem> {
 }
 
 /// `old = "new"`, or `new = ["old", "older"]`.
-fn alias(row: Entry, config: &mut Config) -> Result<(), Problem> {
-    let mut add = |old, new| config.aliases.add(old, new).map_err(|reason| row.problem(reason));
+fn rename(row: Entry, config: &mut Config) -> Result<(), Problem> {
+    let mut add = |old, new| config.renames.add(old, new).map_err(|reason| row.problem(reason));
     match row.list() {
         Some(olds) => olds.into_iter().try_for_each(|old| add(old.text("a list of names")?, row.key)),
         None => add(row.key, row.text("the name to merge it into")?),

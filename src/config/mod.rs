@@ -1,6 +1,5 @@
 //! Settings: the environment, cmdmeter's own folders, and `config.toml`.
 
-mod aliases;
 mod entry;
 mod env;
 mod file;
@@ -8,16 +7,17 @@ mod glob;
 mod paths;
 mod prices;
 mod project;
+mod renames;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use aliases::Aliases;
 pub use env::Env;
 pub use glob::Glob;
 use glob::Rules;
 pub use paths::Paths;
 pub use project::project_of;
+use renames::Renames;
 
 use crate::model::{Money, Name};
 use crate::pricing::{Imports, Prices};
@@ -40,7 +40,8 @@ pub struct Config {
     pub export_dir: Option<PathBuf>,
     pub prices: Prices,
     budgets: Rules<Money>,
-    aliases: Aliases,
+    /// The table `[aliases]`.
+    renames: Renames,
     teams: Rules<Name>,
 }
 
@@ -65,14 +66,14 @@ impl Config {
         self.user.clone().or_else(git_email).unwrap_or_else(|| login_name(env))
     }
 
-    /// The most that one run of the command should cost, under its own name or its alias.
+    /// The most that one run of the command should cost, under its own name or its new one.
     pub fn budget(&self, command: &str) -> Option<Money> {
-        self.budgets.find(&[command, &self.alias(&command.into())]).copied()
+        self.budgets.find(&[command, &self.renamed(&command.into())]).copied()
     }
 
     /// The name under which reports show the command.
-    pub fn alias(&self, command: &Name) -> Name {
-        self.aliases.resolve(command)
+    pub fn renamed(&self, command: &Name) -> Name {
+        self.renames.resolve(command)
     }
 
     pub fn team(&self, user: &str) -> Option<Name> {
@@ -129,7 +130,7 @@ mod tests {
     }
 
     #[test]
-    fn aliases_chain_and_hold_inside_plugins() {
+    fn renames_chain_and_hold_inside_plugins() {
         let config = sound("[aliases]\n'/old' = '$mid'\nnew = ['mid', 'other']\nbuild = 'm:make'");
         for (name, shown) in [
             ("old", "new"),
@@ -140,7 +141,7 @@ mod tests {
             ("p:build", "p:build"),
             ("older", "older"),
         ] {
-            assert_eq!(config.alias(&name.into()), shown);
+            assert_eq!(config.renamed(&name.into()), shown);
         }
     }
 

@@ -8,9 +8,9 @@ use super::ending::Ending;
 use super::{Event, Hook};
 use crate::attribute;
 use crate::config::ReceiptMode;
-use crate::model::{Basis, Invocation, Money, Name, Run, Slice, Time, Usage};
+use crate::model::{Basis, Invocation, Money, Name, Run, Time, Usage};
 use crate::render::human;
-use crate::report::Samples;
+use crate::report::{Samples, Use};
 
 /// What a receipt is for.
 pub enum Subject<'a> {
@@ -45,9 +45,9 @@ pub fn subject<'a>(hook: &Hook, run: &'a Run) -> Option<Subject<'a>> {
 pub fn line(hook: &Hook, Ending { run, is_whole, .. }: &Ending) -> Result<Option<String>> {
     let whole = run.usage();
     let Some(subject) = subject(hook, run).filter(|_| whole.calls > 0) else { return Ok(None) };
-    let (title, usage, name, history) = match &subject {
+    let (title, usage, names, history) = match &subject {
         Subject::Command(name) => {
-            (format!("{}{name}", hook.live.sigil()), whole, Some(*name), hook.ledger.recent_costs(name)?)
+            (format!("{}{name}", hook.live.sigil()), whole, vec![*name], hook.ledger.recent_costs(name)?)
         }
         Subject::Skills(names) => {
             let only = names.first().copied().filter(|_| names.len() == 1);
@@ -55,9 +55,9 @@ pub fn line(hook: &Hook, Ending { run, is_whole, .. }: &Ending) -> Result<Option
             let history = uses.iter().filter_map(|run| share(run, names).cost).collect();
             let list: Vec<&str> = names.iter().map(|name| name.as_str()).collect();
             let noun = if only.is_some() { "skill" } else { "skills" };
-            (format!("{noun} {}", list.join(", ")), share(run, names), only, history)
+            (format!("{noun} {}", list.join(", ")), share(run, names), names.clone(), history)
         }
-        Subject::Prompt => ("prompt".to_owned(), whole, None, Vec::new()),
+        Subject::Prompt => ("prompt".to_owned(), whole, Vec::new(), Vec::new()),
     };
 
     let mut line = format!("{title}  {}", cost(&usage));
@@ -80,17 +80,18 @@ pub fn line(hook: &Hook, Ending { run, is_whole, .. }: &Ending) -> Result<Option
     if !remarks.is_empty() {
         write!(line, "  ({})", remarks.join("; "))?;
     }
-    if let Some(budget) =
-        name.and_then(|name| hook.config.budget(name)).filter(|&most| usage.cost > Some(most))
-    {
-        write!(line, "  over its {} budget", human::money(budget))?;
+    for used in Use::all_in(run).filter(|used| names.contains(&&used.invoked.name)) {
+        if let Some(budget) = used.overrun(hook.config) {
+            let name = if names.len() > 1 { format!("{} ", used.invoked.name) } else { String::new() };
+            write!(line, "  {name}over its {} budget", human::money(budget))?;
+        }
     }
     Ok(Some(human::inert(&line).into_owned()))
 }
 
 fn share(run: &Run, skills: &[&Name]) -> Usage {
-    let is_theirs = |slice: &&Slice| slice.skill.as_ref().is_some_and(|name| skills.contains(&name));
-    run.slices.iter().filter(is_theirs).map(|slice| &slice.usage).sum()
+    let theirs = Use::all_in(run).filter(|used| skills.contains(&&used.invoked.name));
+    theirs.flat_map(Use::slices).map(|slice| &slice.usage).sum()
 }
 
 fn cost(usage: &Usage) -> String {

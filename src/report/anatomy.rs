@@ -8,7 +8,7 @@ use super::kinds::{TokenKind, cost_by_kind};
 use super::tree::{self, Branch};
 use super::{Query, Samples};
 use crate::attribute::{self, PricedCall};
-use crate::ledger::Order;
+use crate::ledger::{Order, RunState};
 use crate::model::{Key, Kind, Money, Name, Run, Slice, Trigger, Usage};
 
 pub struct Anatomy {
@@ -53,11 +53,9 @@ impl Anatomy {
     pub fn of(query: &Query, stored: Run) -> Result<Option<Self>> {
         let overrun = query.overrun(&stored);
         let all_slices = stored.slices.len();
+        let is_selected = query.selects(&stored, RunState::Live);
         let mut run = query.present(stored);
-        if !(query.filter.selects_start(run.started)
-            && query.filter.selects_run(&run)
-            && query.filter.narrow(&mut run))
-        {
+        if !(is_selected && query.filter.narrow(&mut run)) {
             return Ok(None);
         }
         let explanation = attribute::explain(query.ledger, query.config, run.id)?;

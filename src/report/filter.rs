@@ -82,21 +82,11 @@ impl Default for Filter {
     }
 }
 
-fn allows(globs: &[Glob], name: Option<&str>) -> bool {
+pub(super) fn allows(globs: &[Glob], name: Option<&str>) -> bool {
     globs.is_empty() || name.is_some_and(|name| globs.iter().any(|glob| glob.matches(name)))
 }
 
 impl Filter {
-    pub fn selects_start(&self, started: Time) -> bool {
-        (self.period.0..self.period.1).contains(&started)
-    }
-
-    pub fn selects_run(&self, run: &Run) -> bool {
-        (self.clients.is_empty() || self.clients.contains(&run.client))
-            && allows(&self.projects, run.project.as_deref())
-            && self.selects_user(run.user.as_deref())
-    }
-
     pub fn selects_user(&self, user: Option<&str>) -> bool {
         allows(&self.users, user)
     }

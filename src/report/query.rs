@@ -1,6 +1,7 @@
 use anyhow::Result;
 
-use super::Filter;
+use super::filter::allows;
+use super::{Filter, Use};
 use crate::config::Config;
 use crate::ledger::{Ledger, Order, RunState, StoredRun};
 use crate::model::{Invocation, Kind, Money, Name, Run, RunId, Slice};
@@ -22,7 +23,7 @@ impl Query<'_> {
 
     /// Streams the runs that the filters on runs select, with all their slices.
     pub fn each_whole(&self, order: Order, mut each: impl FnMut(Run) -> Result<()>) -> Result<()> {
-        self.each_stored(order, |run| each(self.present(run)))
+        self.each_stored(order, |stored| each(self.present(stored.run)))
     }
 
     /// Like [`Query::each`], with the budget that the whole run went over, if it did.
@@ -31,7 +32,7 @@ impl Query<'_> {
         order: Order,
         mut each: impl FnMut(Run, Option<Money>) -> Result<()>,
     ) -> Result<()> {
-        self.each_stored(order, |run| {
+        self.each_stored(order, |StoredRun { run, .. }| {
             let overrun = self.overrun(&run);
             let mut run = self.present(run);
             if self.filter.narrow(&mut run) { each(run, overrun) } else { Ok(()) }
@@ -82,25 +83,45 @@ impl Query<'_> {
 
     /// The budget that a stored run's command, or else one of its skills, went over.
     pub fn overrun(&self, run: &Run) -> Option<Money> {
-        run.invocations().find_map(|owner| {
-            let budget = self.config.budget(&owner.0.name)?;
-            let owned = run.slices.iter().filter(|slice| run.owner(slice) == Some(owner));
-            (owned.filter_map(|slice| slice.usage.cost).sum::<Money>() > budget).then_some(budget)
+        Use::all_in(run).find_map(|used| used.overrun(self.config))
+    }
+
+    /// Streams the live runs that the filters on runs select: whole, and under their recorded names.
+    pub fn each_stored(&self, order: Order, mut each: impl FnMut(StoredRun) -> Result<()>) -> Result<()> {
+        self.each_with_merged(
+            order,
+            |stored| if stored.state == RunState::Live { each(stored) } else { Ok(()) },
+        )
+    }
+
+    /// Like [`Query::each_stored`], with the merged runs too, which cancel their exported copies.
+    pub fn each_with_merged(
+        &self,
+        order: Order,
+        mut each: impl FnMut(StoredRun) -> Result<()>,
+    ) -> Result<()> {
+        self.ledger.each_run(self.filter.period, order, |mut stored| {
+            stored.run.user.get_or_insert_with(|| self.owner.clone());
+            if self.selects(&stored.run, stored.state) { each(stored) } else { Ok(()) }
         })
     }
 
-    fn each_stored(&self, order: Order, mut each: impl FnMut(Run) -> Result<()>) -> Result<()> {
-        self.ledger.each_run(self.filter.period, order, |StoredRun { mut run, state, .. }| {
-            run.user.get_or_insert_with(|| self.owner.clone());
-            if state == RunState::Live && self.filter.selects_run(&run) { each(run) } else { Ok(()) }
-        })
+    /// Whether the filters on runs accept one that is under its recorded names.
+    pub fn selects(&self, run: &Run, state: RunState) -> bool {
+        let filter = &self.filter;
+        state != RunState::Forgotten
+            && (filter.period.0..filter.period.1).contains(&run.started)
+            && (filter.clients.is_empty() || filter.clients.contains(&run.client))
+            && filter.selects_user(Some(run.user.as_ref().unwrap_or(&self.owner)))
+            // A merged run has no project left to match, yet an earlier export may have had it.
+            && (state == RunState::Merged || allows(&filter.projects, run.project.as_deref()))
     }
 
-    /// A stored run as reports show it: with its user, and its names under their aliases.
+    /// A stored run as reports show it: with its user, and its commands and skills renamed.
     pub fn present(&self, mut run: Run) -> Run {
         run.user.get_or_insert_with(|| self.owner.clone());
         for invoked in run.command.iter_mut().chain(&mut run.skills) {
-            invoked.name = self.config.alias(&invoked.name);
+            invoked.name = self.config.renamed(&invoked.name);
         }
         for slice in &mut run.slices {
             self.present_slice(run.command.as_ref(), slice);
@@ -113,9 +134,9 @@ impl Query<'_> {
         run
     }
 
-    /// `command` is the run's, already under its alias.
+    /// `command` is the run's, already renamed.
     pub(super) fn present_slice(&self, command: Option<&Invocation>, slice: &mut Slice) {
-        let skill = slice.skill.as_ref().map(|skill| self.config.alias(skill));
+        let skill = slice.skill.as_ref().map(|skill| self.config.renamed(skill));
         slice.skill = skill.filter(|skill| command.is_none_or(|command| command.name != *skill));
     }
 }

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::model::{Invocation, Name, Run, Slice, Time, Trigger, Usage};
+use super::Use;
+use crate::model::{Name, Time, Usage};
 
 /// What tells one side from another.
 #[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
@@ -25,26 +26,7 @@ impl Along {
     }
 }
 
-/// A typed command's whole run, or the part of a run that carries a loaded skill's name.
-#[derive(Clone, Copy)]
-pub struct Use<'a> {
-    pub run: &'a Run,
-    pub invoked: &'a Invocation,
-    pub trigger: Trigger,
-}
-
 impl<'a> Use<'a> {
-    pub fn all_in(run: &'a Run) -> impl Iterator<Item = Self> {
-        run.invocations().map(move |(invoked, trigger)| Self { run, invoked, trigger })
-    }
-
-    fn slices(self) -> impl Iterator<Item = &'a Slice> {
-        let is_its = move |slice: &&Slice| {
-            self.trigger == Trigger::Typed || slice.skill.as_ref() == Some(&self.invoked.name)
-        };
-        self.run.slices.iter().filter(is_its)
-    }
-
     pub fn side(self, along: Along) -> Option<&'a Name> {
         match along {
             Along::Version => self.invoked.version.as_ref(),
@@ -110,7 +92,7 @@ pub struct Sides {
 
 impl Sides {
     pub fn add(&mut self, used: Use, side: Option<&Name>) {
-        let usage: Usage = used.slices().map(|slice| &slice.usage).sum();
+        let usage = used.usage();
         match side {
             None => self.unplaced += 1,
             Some(_) if usage.calls == 0 || usage.cost.is_none() => self.unpriced += 1,

@@ -5,8 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use rustc_hash::FxHashSet;
 
-use super::Query;
-use super::sides::{Sides, Use};
+use super::{Query, Sides, Use};
 use crate::config::Glob;
 use crate::ledger::Order;
 use crate::model::{Money, Name, RunId, Time, Trigger};

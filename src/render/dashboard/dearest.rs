@@ -13,7 +13,7 @@ pub fn section(dashboard: &Dashboard, query: &Query, marks: &mut Marks) -> Resul
     let name = |name: &Option<Name>| words::name(name.as_deref().unwrap_or("-"));
     let row = |run: &Run| {
         let usage = run.usage();
-        // A budget is for the whole run under its real name, whatever the filters and aliases.
+        // A budget is for the whole run under its real name, whatever the filters and renames.
         let budget = query.ledger.run(run.id)?.and_then(|stored| query.overrun(&stored.run));
         let version = run.invocations().next().and_then(|(invoked, _)| invoked.version.as_deref());
         let tags = [

@@ -4,17 +4,17 @@ use super::glob::{Rules, has_wildcard, without_sigil};
 use crate::model::Name;
 
 #[derive(Default)]
-pub(super) struct Aliases(Rules<Name>);
+pub(super) struct Renames(Rules<Name>);
 
-impl Aliases {
+impl Renames {
     pub fn add(&mut self, old: &str, new: &str) -> Result<(), String> {
         let new = Name::new(without_sigil(new));
         if new.is_empty() || has_wildcard(&new) {
-            return Err(format!("an alias needs one name to merge into, not {new:?}"));
+            return Err(format!("a rename needs one name to merge into, not {new:?}"));
         }
         let old = without_sigil(old);
         if new != old && self.resolve(&new) == old {
-            return Err(format!("{old:?} and {new:?} are aliases of each other"));
+            return Err(format!("{old:?} and {new:?} are renamed to each other"));
         }
         self.0.add(old, new)
     }
