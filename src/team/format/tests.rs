@@ -51,8 +51,9 @@ prop_compose! {
             cost: cost.map(|nanos| Money(nanos.cast_signed())),
             unpriced_calls: counts[7],
             basis: Basis::ALL[basis],
+            ..Usage::default()
         };
-        Slice { model, skill, agent, usage }
+        Slice { model, skill, agent, usage, tools: Vec::new() }
     }
 }
 
@@ -74,6 +75,7 @@ prop_compose! {
             outcome: None,
             client: "codex".into(),
             session, command, continuations, project, branch, slices,
+            ..Run::default()
         };
         StoredRun { run, imported: true, changed: NOW, ..StoredRun::default() }
     }
