@@ -1,5 +1,6 @@
 //! One folder a client, behind one trait. A client knows no other client.
 
+mod database;
 pub mod hooks;
 pub mod inventory;
 mod reader;
@@ -13,17 +14,23 @@ mod copilot;
 mod openagent;
 mod tars;
 
-pub use reader::{Reader, Reading, resume, resume_with};
+pub use reader::{Reader, Reading, Skim, resume, resume_with};
 pub use skill_path::SkillPath;
-pub use transcripts::{Form, Transcripts};
+pub use transcripts::{Form, Intake, Transcripts};
 
 /// Everything that cmdmeter knows about one client.
 pub trait Client: Transcripts + hooks::Hooks + inventory::Plugins + Sync {}
 
 impl<T: Transcripts + hooks::Hooks + inventory::Plugins + Sync> Client for T {}
 
-pub static ALL: &[&dyn Client] =
-    &[&claude::Claude, &codex::Codex, &copilot::Copilot, &tars::Tars, &openagent::OpenAgent];
+#[rustfmt::skip]
+pub static ALL: &[&dyn Client] = &[
+    &claude::Claude,
+    &codex::Codex,
+    &copilot::Copilot,
+    &tars::Tars,
+    &openagent::OpenAgent,
+];
 
 pub fn named(name: &str) -> Option<&'static dyn Client> {
     ALL.iter().copied().find(|client| client.name() == name)

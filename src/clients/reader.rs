@@ -7,7 +7,6 @@ use crate::model::Facts;
 
 /// Records glued to one line that are still looked for.
 const GLUE_RETRIES: usize = 8;
-const USUAL_STATE_BYTES: usize = 512;
 
 /// A state machine over the lines of one source. It does no I/O and sees no other source.
 ///
@@ -17,14 +16,31 @@ pub trait Reader: Serialize + DeserializeOwned + 'static {
     /// The bytes that a record begins with, to find one that is glued to a torn line.
     const OPENING: &'static [u8];
 
-    /// The fast path: true only when the line's head positively shows that `read` would neither
-    /// find a fact in it nor change the state.
-    fn skips(&self, _line: &[u8]) -> bool {
-        false
+    /// The fast path, which deals with a line without parsing it if the line's head leaves no doubt.
+    /// The facts and the state must come out as [`Reader::read`] would leave them.
+    fn skim(&mut self, _line: &[u8], _facts: &mut Facts) -> Skim {
+        Skim::MustParse
     }
 
-    /// Reads one trimmed line. On an error, neither the state nor `facts` has changed.
+    /// Parses one trimmed line. On an error, neither the state nor `facts` has changed.
     fn read(&mut self, line: &[u8], facts: &mut Facts) -> Result<(), BadLine>;
+}
+
+/// What a look at the head of a line came to.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Skim {
+    /// It holds nothing of interest.
+    Skipped,
+    /// It is a tool's result. Its id and size have been noted, and its text was passed over.
+    Measured,
+    /// Nothing has been done with it yet.
+    MustParse,
+}
+
+impl Skim {
+    pub fn skipped_if(is_idle: bool) -> Self {
+        if is_idle { Self::Skipped } else { Self::MustParse }
+    }
 }
 
 /// A [`Reader`] at work, whatever its type.
@@ -63,8 +79,8 @@ struct Running<R>(R);
 
 impl<R: Reader> Reading for Running<R> {
     fn feed(&mut self, line: &[u8], may_be_glued: bool, facts: &mut Facts) -> Result<(), BadLine> {
-        let is_glued = || may_be_glued && memmem::find(&line[1..], R::OPENING).is_some();
-        if line.ends_with(b"}") && self.0.skips(line) && !is_glued() {
+        let is_glued = may_be_glued && memmem::find(&line[1..], R::OPENING).is_some();
+        if line.ends_with(b"}") && !is_glued && self.0.skim(line, facts) != Skim::MustParse {
             return Ok(());
         }
         self.feed_parsing_all(line, facts)
@@ -94,6 +110,6 @@ impl<R: Reader> Reading for Running<R> {
 
     fn state(&self) -> Vec<u8> {
         // An empty state fails to restore, which means a fresh read.
-        postcard::to_extend(&self.0, Vec::with_capacity(USUAL_STATE_BYTES)).unwrap_or_default()
+        postcard::to_stdvec(&self.0).unwrap_or_default()
     }
 }

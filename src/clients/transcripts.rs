@@ -1,76 +1,96 @@
+//! What a client must say so that its records can be found and read.
+//!
+//! A scan walks the client's [roots](Transcripts::roots) and asks for the [form](Transcripts::form) of
+//! each file. A file that has one is a *source*. When a source has changed, what is new in it goes to the
+//! client's [reader](Transcripts::reader), which turns it into facts.
+
 use std::path::{Path, PathBuf};
 
 use super::Reading;
 use crate::config::Env;
+use crate::jsonl::BadLine;
+use crate::model::Facts;
 
-/// How a source's bytes become lines for its reader.
+/// What kind of file a source is, which decides how much of it is read again when it changes.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Form {
-    /// JSON lines, mostly appended to.
+    /// JSON lines. Only appended lines are read, unless the file was rewritten.
     Lines,
-    /// JSON lines in a zstd stream.
+    /// JSON lines in a zstd stream, read whole.
     CompressedLines,
-    /// One JSON document, read afresh as a single line whenever it changes.
+    /// One JSON document, read whole and given to the reader as a single line.
     Document,
-    /// Rows of a SQLite database, as [`Transcripts::rows`] gives them.
+    /// A database or the like, whose rows may change in place. Only the client can tell what is new in
+    /// it, so [`Transcripts::read_rows`] does the reading.
     Rows,
 }
 
-/// Where a client keeps its records of usage, and how they are read.
 pub trait Transcripts {
-    /// The name used on the command line and in the ledger.
+    /// The name on the command line and in the ledger, such as `claude`.
     fn name(&self) -> &'static str;
 
-    /// The name that people know it by.
+    /// The name that people know it by, such as `Claude Code`.
     fn title(&self) -> &'static str;
 
-    /// The client's own folder. The client counts as found when it exists.
+    /// The client's own folder. If it exists, the client is taken to be installed.
     fn folder(&self, env: &Env) -> PathBuf;
 
-    /// The folders to walk, at any depth, and the single files that hold sources.
+    /// The files and folders in which to look for sources. They need not exist.
     fn roots(&self, env: &Env) -> Vec<PathBuf>;
 
-    /// Whether the walk should go into a folder below a root.
+    /// Whether to look inside a folder that lies below a root.
     fn enters(&self, _folder: &Path) -> bool {
         true
     }
 
-    /// The name of the only source that such a folder can hold. The folder is then not listed.
+    /// If a folder can hold just one source, that file's name. The folder then need not be listed.
     fn only_source_in(&self, _folder: &Path) -> Option<&'static str> {
         None
     }
 
-    /// How a file below a root is read, judged by its path alone; `None` if it is no source.
+    /// The form of a file below a root, going by its path alone. `None` if it is not a source.
     fn form(&self, path: &Path) -> Option<Form>;
 
-    /// The form of a file that the user pointed at, if it is this client's. It may have been
-    /// renamed; `head` is its first 64 kB.
+    /// The form of a file that may have been moved or renamed, going by its first 64 kB as well.
+    /// `None` if this client did not write it.
     fn recognises(&self, path: &Path, head: &[u8]) -> Option<Form>;
 
-    /// Raise this when a change makes the reader find different facts in the same lines: every
-    /// source is then read again, and the new facts replace the old.
+    /// Other files that hold a part of a source, such as a database's log. A change in any of them is a
+    /// change in the source.
+    fn parts(&self, _path: &Path) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
+    /// Raise this when the reader starts to find different facts in the same lines. Every source is then
+    /// read again, and the new facts replace the old.
     fn reader_version(&self) -> u8 {
         1
     }
 
-    /// False if most calls are [`Sole`](crate::model::Claim::Sole). A scan reads such sources last,
-    /// while it saves the holders of all other calls.
-    fn needs_holders(&self) -> bool {
-        true
-    }
-
-    /// A reader for the source, going on from `state` if there is one (see [`super::resume`]).
-    /// `None` if the state cannot be used.
+    /// A reader for the source's lines or rows, restored from `state` if there is one: see
+    /// [`resume`](super::resume). `None` if the state is unusable.
     fn reader(&self, path: &Path, state: Option<&[u8]>) -> Option<Box<dyn Reading>>;
 
-    /// For [`Form::Rows`]: gives `each` the rows numbered `from` and up, in order, as JSON, until it
-    /// returns false.
-    fn rows(
+    /// Reads what is new in a source of [`Form::Rows`], and returns a cursor: any bytes that will tell the
+    /// next call where to go on. Without a usable `cursor` it reads everything, which is always harmless.
+    fn read_rows(
         &self,
         _path: &Path,
-        _from: u64,
-        _each: &mut dyn FnMut(u64, &[u8]) -> bool,
-    ) -> anyhow::Result<()> {
-        Ok(())
+        _cursor: Option<&[u8]>,
+        _intake: &mut dyn Intake,
+    ) -> anyhow::Result<Vec<u8>> {
+        Ok(Vec::new())
     }
+}
+
+/// Takes what is read from a source, and saves it piece by piece.
+pub trait Intake {
+    fn facts(&mut self) -> &mut Facts;
+
+    /// Counts a row as read or, on an error, as skipped.
+    fn count(&mut self, row: &[u8], outcome: Result<(), BadLine>);
+
+    /// Marks a point from which reading could go on later. If a piece is due, it is saved with the
+    /// `cursor`. False if reading must stop here.
+    fn checkpoint(&mut self, cursor: &dyn Fn() -> Vec<u8>) -> bool;
 }

@@ -129,12 +129,8 @@ impl Found {
     fn add(&mut self, client: &'static dyn Client, form: Form, path: PathBuf) {
         match fs::metadata(&path) {
             Ok(file) if file.is_file() => {
-                let mut stamp = stamp(Key::default(), &file);
-                if form == Form::Rows
-                    && let Ok(log) = fs::metadata(wal_of(&path))
-                {
-                    stamp = self::stamp(stamp, &log);
-                }
+                let parts = client.parts(&path).into_iter().filter_map(|part| fs::metadata(part).ok());
+                let stamp = parts.fold(stamp(Key::default(), &file), |all, part| stamp(all, &part));
                 let key = Key::of("source").and(path.as_os_str().as_encoded_bytes());
                 self.sources.push(Source { client, path, form, key, size: file.len(), stamp });
             }
@@ -147,12 +143,6 @@ impl Found {
 
 pub(super) fn is_absence(error: &io::Error) -> bool {
     matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
-}
-
-fn wal_of(database: &Path) -> PathBuf {
-    let mut path = database.as_os_str().to_owned();
-    path.push("-wal");
-    path.into()
 }
 
 fn stamp(start: Key, file: &Metadata) -> Key {

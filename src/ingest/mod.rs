@@ -32,9 +32,8 @@ type Job<'a> = (&'a Source, Option<Cursor>);
 pub fn scan(ledger: &Ledger, config: &Config, found: &Found, progress: &dyn Fn(u64, u64)) -> Result<Summary> {
     let known = ledger.known_sources()?;
     let cursor = |key| if known.contains_key(&key) { ledger.cursor(key) } else { Ok(None) };
-    let mut jobs: Vec<Job> =
+    let jobs: Vec<Job> =
         found.beyond(&known).map(|source| Ok((source, cursor(source.key)?))).collect::<Result<_>>()?;
-    jobs.sort_by_key(|(source, _)| !source.client.needs_holders());
     let unread = |(source, cursor): &Job| {
         source.size.saturating_sub(cursor.as_ref().map_or(0, |cursor| cursor.position))
     };

@@ -8,8 +8,8 @@ use anyhow::{Context, Result, bail};
 
 use super::Source;
 use super::discover::is_absence;
-use crate::clients::{Form, Reading};
-use crate::jsonl::{self, Line, Lines, MAX_LINE_BYTES};
+use crate::clients::{Form, Intake, Reading};
+use crate::jsonl::{self, BadLine, Line, Lines, MAX_LINE_BYTES};
 use crate::ledger::Cursor;
 use crate::model::{Facts, Key, Name};
 
@@ -44,45 +44,36 @@ pub struct Work {
 /// Gives `send` the source's new facts piece by piece, until it returns false or `deadline` passes.
 pub fn read<'a>(
     source: &'a Source,
-    cursor: Option<Cursor>,
+    saved: Option<Cursor>,
     deadline: Option<Instant>,
     send: &mut dyn FnMut(Piece<'a>) -> bool,
 ) {
-    let cursor =
-        cursor.filter(|cursor| cursor.reader == source.client.reader_version() && cursor.state.is_some());
-    let result = Pass::start(source, deadline, send).and_then(|mut pass| {
-        let result = match source.form {
-            Form::Lines => pass.lines(cursor),
-            Form::CompressedLines => pass.compressed_lines(),
-            Form::Document => pass.document(),
-            Form::Rows => pass.rows(cursor),
-        };
-        if result.is_ok() || pass.work.lines > 0 || pass.cursor.finished {
-            pass.cursor.finished |= result.is_ok() && !pass.stopped;
-            pass.flush();
+    let (reader, stamp) = source.version();
+    let saved = saved.filter(|saved| saved.reader == reader && saved.state.is_some());
+    let cursor = Cursor { reader, stamp, size: source.size, ..Cursor::default() };
+    let (facts, work, began) = (Facts::default(), Work::default(), Instant::now());
+    let stopped = deadline.is_some_and(|deadline| began >= deadline);
+    let mut pass = Pass { source, send, deadline, cursor, facts, work, began, stopped };
+    let state = match source.form {
+        Form::Lines => pass.lines(saved),
+        Form::CompressedLines => pass.compressed_lines(),
+        Form::Document => pass.document(),
+        Form::Rows => pass.rows(saved),
+    };
+    match state {
+        Ok(state) => {
+            pass.cursor.finished = !pass.stopped;
+            pass.flush(Some(state));
         }
-        result
-    });
-    if let Err(error) = result
-        && !error.downcast_ref().is_some_and(is_absence)
-    {
-        let problem = Some(format!("cannot read {}: {error:#}", source.path.display()));
-        send(Piece {
-            source,
-            facts: Facts::default(),
-            cursor: None,
-            work: Work::default(),
-            problem,
-            is_cut_short: false,
-        });
+        Err(error) => pass.fail(&error),
     }
 }
 
+/// One reading of a source. The method for each form returns the state to go on from.
 struct Pass<'a, 'b> {
     source: &'a Source,
     send: &'b mut dyn FnMut(Piece<'a>) -> bool,
     deadline: Option<Instant>,
-    reader: Box<dyn Reading>,
     cursor: Cursor,
     facts: Facts,
     work: Work,
@@ -90,153 +81,132 @@ struct Pass<'a, 'b> {
     stopped: bool,
 }
 
-impl<'a, 'b> Pass<'a, 'b> {
-    fn start(
-        source: &'a Source,
-        deadline: Option<Instant>,
-        send: &'b mut dyn FnMut(Piece<'a>) -> bool,
-    ) -> Result<Self> {
-        let reader = source.client.reader(&source.path, None).context("not a transcript")?;
-        let (version, stamp) = source.version();
-        let cursor = Cursor { reader: version, stamp, size: source.size, ..Cursor::default() };
-        let began = Instant::now();
-        let stopped = deadline.is_some_and(|deadline| began >= deadline);
-        Ok(Self {
-            source,
-            send,
-            deadline,
-            reader,
-            cursor,
-            facts: Facts::default(),
-            work: Work::default(),
-            began,
-            stopped,
-        })
+impl Intake for Pass<'_, '_> {
+    fn facts(&mut self) -> &mut Facts {
+        &mut self.facts
     }
 
-    /// Goes on from a cursor whose fingerprint has been checked, if its state can be restored.
-    fn resume(&mut self, cursor: &Cursor) {
-        if let Some(reader) = self.source.client.reader(&self.source.path, cursor.state.as_deref()) {
-            self.reader = reader;
-            (self.cursor.position, self.cursor.skipped) = (cursor.position, cursor.skipped);
+    fn count(&mut self, row: &[u8], outcome: Result<(), BadLine>) {
+        self.work.bytes += row.len() as u64;
+        self.work.lines += 1;
+        self.work.skipped += u64::from(outcome.is_err());
+    }
+
+    fn checkpoint(&mut self, state: &dyn Fn() -> Vec<u8>) -> bool {
+        if self.work.bytes >= PIECE_BYTES || self.work.lines >= PIECE_LINES {
+            self.flush(Some(state()));
         }
+        !self.stopped
+    }
+}
+
+impl Pass<'_, '_> {
+    fn reader(&self, state: Option<&[u8]>) -> Result<Box<dyn Reading>> {
+        self.source.client.reader(&self.source.path, state).context("not a transcript")
     }
 
-    fn lines(&mut self, cursor: Option<Cursor>) -> Result<()> {
+    fn lines(&mut self, saved: Option<Cursor>) -> Result<Vec<u8>> {
         let (mut file, size) = (File::open(&self.source.path)?, self.source.size);
         // Taken before reading, so that a rewrite in mid-read shows the next time.
         self.cursor.fingerprint = fingerprint(&mut file, size)?;
         // A file that changed without growing was rewritten.
-        if let Some(cursor) = cursor.filter(|cursor| cursor.size < size || cursor.stamp == self.source.stamp)
-            && fingerprint(&mut file, cursor.size)? == cursor.fingerprint
+        let reader = if let Some(saved) = saved
+            && (saved.size < size || saved.stamp == self.source.stamp)
+            && fingerprint(&mut file, saved.size)? == saved.fingerprint
+            && let Ok(reader) = self.reader(saved.state.as_deref())
         {
-            self.resume(&cursor);
-        }
+            (self.cursor.position, self.cursor.skipped) = (saved.position, saved.skipped);
+            reader
+        } else {
+            self.reader(None)?
+        };
         file.seek(SeekFrom::Start(self.cursor.position))?;
-        self.stream(file.take(size.saturating_sub(self.cursor.position)))
+        self.stream(reader, file.take(size.saturating_sub(self.cursor.position)))
     }
 
-    fn compressed_lines(&mut self) -> Result<()> {
+    fn compressed_lines(&mut self) -> Result<Vec<u8>> {
         let limit = self.source.size.saturating_mul(MAX_EXPANSION).saturating_add(MAX_LINE_BYTES as u64);
         let mut content = zstd::Decoder::new(File::open(&self.source.path)?)?.take(limit);
-        self.stream(&mut content)?;
+        let state = self.stream(self.reader(None)?, &mut content)?;
         if content.limit() == 0 {
             // Finished, or every scan would expand it again.
             self.cursor.finished = true;
             bail!("it expands more than any transcript does; stopped after {} MB", limit >> 20);
         }
-        Ok(())
+        Ok(state)
     }
 
-    fn stream(&mut self, input: impl Read) -> Result<()> {
+    fn stream(&mut self, mut reader: Box<dyn Reading>, input: impl Read) -> Result<Vec<u8>> {
         let start = self.cursor.position;
-        let mut lines = Lines::new(input, self.reader.opening(), MAX_LINE_BYTES);
-        while !self.stopped
+        let mut lines = Lines::new(input, reader.opening(), MAX_LINE_BYTES);
+        while self.checkpoint(&|| reader.state())
             && let Some(line) = lines.next_line()?
         {
             match line {
-                Line::Whole { bytes, may_be_glued } => self.feed(bytes, may_be_glued),
-                Line::Unterminated(line) if is_whole_record(line) => self.feed(line, true),
+                Line::Whole { bytes, may_be_glued } => self.feed(&mut *reader, bytes, may_be_glued),
+                Line::Unterminated(line) if is_whole_record(line) => self.feed(&mut *reader, line, true),
                 Line::Unterminated(_) => break,
                 Line::TooLong => self.pass_over(),
             }
             self.work.bytes += start + lines.position() - self.cursor.position;
             self.cursor.position = start + lines.position();
             lines.end_turn();
-            self.flush_if_full();
         }
-        Ok(())
+        Ok(reader.state())
     }
 
-    fn document(&mut self) -> Result<()> {
+    fn document(&mut self) -> Result<Vec<u8>> {
         if self.source.size > MAX_LINE_BYTES as u64 {
             self.pass_over();
         } else {
-            self.feed(&std::fs::read(&self.source.path)?, true);
+            self.feed(&mut *self.reader(None)?, &std::fs::read(&self.source.path)?, true);
         }
         self.work.bytes = self.source.size;
-        Ok(())
+        Ok(Vec::new())
     }
 
-    /// The fingerprint of rows is a hash of the last one read.
-    fn rows(&mut self, cursor: Option<Cursor>) -> Result<()> {
-        let Source { client, path, .. } = self.source;
-        let hash = |row: &[u8]| Key::of("row").and(row);
-        let mut from = 0;
-        if let Some(cursor) = cursor {
-            client.rows(path, cursor.position, &mut |number, row| {
-                if (number, hash(row)) == (cursor.position, cursor.fingerprint) {
-                    self.resume(&cursor);
-                    (self.cursor.fingerprint, from) = (cursor.fingerprint, self.cursor.position + 1);
-                }
-                false
-            })?;
-        }
-        client.rows(path, from, &mut |number, row| {
-            self.feed(row, true);
-            self.work.bytes += row.len() as u64;
-            (self.cursor.position, self.cursor.fingerprint) = (number, hash(row));
-            self.flush_if_full();
-            !self.stopped
-        })
+    fn rows(&mut self, saved: Option<Cursor>) -> Result<Vec<u8>> {
+        let Cursor { state, skipped, .. } = saved.unwrap_or_default();
+        self.cursor.skipped = skipped;
+        self.source.client.read_rows(&self.source.path, state.as_deref(), self)
     }
 
-    fn feed(&mut self, line: &[u8], may_be_glued: bool) {
+    fn feed(&mut self, reader: &mut dyn Reading, line: &[u8], may_be_glued: bool) {
         let line = jsonl::trim(line);
         self.work.lines += 1;
-        if !line.is_empty() && self.reader.feed(line, may_be_glued, &mut self.facts).is_err() {
+        if !line.is_empty() && reader.feed(line, may_be_glued, &mut self.facts).is_err() {
             self.work.skipped += 1;
         }
     }
 
     fn pass_over(&mut self) {
-        self.work.lines += 1;
-        self.work.skipped += 1;
+        self.count(&[], Err(BadLine));
         self.work.too_long += 1;
     }
 
-    fn flush_if_full(&mut self) {
-        if self.work.bytes >= PIECE_BYTES || self.work.lines >= PIECE_LINES {
-            self.flush();
-        }
-    }
-
-    fn flush(&mut self) {
+    fn flush(&mut self, state: Option<Vec<u8>>) {
         let work = Work { time: self.began.elapsed(), ..std::mem::take(&mut self.work) };
         self.cursor.skipped += work.skipped;
-        let cursor = Some(Cursor { state: Some(self.reader.state()), ..self.cursor.clone() });
+        let cursor = Some(Cursor { state, ..self.cursor.clone() });
         let mut facts = std::mem::take(&mut self.facts);
         facts.sign(&Name::new_static(self.source.client.name()), self.cursor.reader);
-        let is_wanted = (self.send)(Piece {
-            source: self.source,
-            facts,
-            cursor,
-            work,
-            problem: None,
-            is_cut_short: self.stopped,
-        });
+        let piece =
+            Piece { source: self.source, facts, cursor, work, problem: None, is_cut_short: self.stopped };
+        let is_wanted = (self.send)(piece);
         self.began = Instant::now();
         self.stopped = !is_wanted || self.deadline.is_some_and(|deadline| self.began >= deadline);
+    }
+
+    /// Keeps what was read before the error, and reports it unless the source is simply gone.
+    fn fail(mut self, error: &anyhow::Error) {
+        if self.work.lines > 0 || self.cursor.finished {
+            self.flush(None);
+        }
+        if !error.downcast_ref().is_some_and(is_absence) {
+            let (source, facts, work) = (self.source, Facts::default(), Work::default());
+            let problem = Some(format!("cannot read {}: {error:#}", source.path.display()));
+            (self.send)(Piece { source, facts, cursor: None, work, problem, is_cut_short: false });
+        }
     }
 }
 

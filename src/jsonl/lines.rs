@@ -1,4 +1,3 @@
-use std::cell::Cell;
 use std::collections::VecDeque;
 use std::io::{self, Read};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -16,12 +15,8 @@ const LONGEST_READ_BYTES: usize = 2 * CHUNK_BYTES;
 const FIRST_BYTES: usize = 8 << 10;
 /// Threads take turns at holding a line longer than this, so memory does not multiply by their number.
 const HUGE_LINE_BYTES: usize = 16 << 20;
-/// A buffer up to this size is kept for the thread's next stream.
-const SPARE_BYTES: usize = 1 << 20;
 
 static HUGE_LINE: Mutex<()> = Mutex::new(());
-
-thread_local!(static SPARE: Cell<(Vec<u8>, VecDeque<u64>)> = Cell::default());
 
 #[derive(Debug, PartialEq)]
 pub enum Line<'a> {
@@ -52,7 +47,7 @@ pub struct Lines<R> {
 impl<R: Read> Lines<R> {
     /// `opening` is what a record begins with. Lines over `limit` are passed over.
     pub fn new(input: R, opening: &'static [u8], limit: usize) -> Self {
-        let (buffer, marks) = SPARE.take();
+        let (buffer, marks) = Default::default();
         Self { input, buffer, start: 0, end: 0, opening, marks, dropped: 0, limit, turn: None }
     }
 
@@ -132,15 +127,6 @@ impl<R: Read> Lines<R> {
     }
 }
 
-impl<R> Drop for Lines<R> {
-    fn drop(&mut self) {
-        if self.buffer.len() <= SPARE_BYTES {
-            self.marks.clear();
-            SPARE.set((std::mem::take(&mut self.buffer), std::mem::take(&mut self.marks)));
-        }
-    }
-}
-
 /// Strips what editors and crashes leave at a line's edges: spaces, CR, NULs, a byte-order mark.
 pub fn trim(line: &[u8]) -> &[u8] {
     let line = line.strip_prefix(BYTE_ORDER_MARK.as_bytes()).unwrap_or(line);
@@ -178,15 +164,6 @@ mod tests {
             let mut lines = Lines::new(input.as_bytes(), OPENING, MAX_LINE_BYTES);
             assert_eq!(lines.next_line().unwrap(), Some(single(whole.as_bytes())));
         }
-    }
-
-    #[test]
-    fn nothing_of_an_abandoned_stream_shows_in_the_next() {
-        Lines::new(&b"a\nb\nc\n"[..], OPENING, MAX_LINE_BYTES).next_line().unwrap();
-        let mut lines = Lines::new(&b"next"[..], OPENING, MAX_LINE_BYTES);
-        assert!(!lines.buffer.is_empty());
-        assert_eq!(lines.next_line().unwrap(), Some(Line::Unterminated(b"next")));
-        assert_eq!(lines.next_line().unwrap(), None);
     }
 
     #[test]

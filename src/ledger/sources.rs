@@ -15,10 +15,11 @@ pub struct Cursor {
     /// The file's size when it was opened, and a hash of its bytes at both ends of that size.
     pub size: u64,
     pub fingerprint: Key,
-    /// The next byte or the last row that was read.
+    /// The next byte to read.
     pub position: u64,
     pub skipped: u64,
-    /// The reader's saved state. Without it, a changed source is read from the start.
+    /// The client's own: its reader's state, or its place among rows. Without it, a changed source is read
+    /// from the start.
     pub state: Option<Vec<u8>>,
 }
 

@@ -12,7 +12,7 @@ use super::said::Said;
 use super::side_thread::SideThread;
 use super::totals::Totals;
 use super::wire::{self, Assistant, User};
-use crate::clients::Reader;
+use crate::clients::{Reader, Skim};
 use crate::jsonl::{self, BadLine};
 use crate::model::{Facts, Key, Outcome};
 
@@ -29,9 +29,9 @@ pub struct Transcript {
 impl Reader for Transcript {
     const OPENING: &'static [u8] = br#"{"parentUuid":"#;
 
-    fn skips(&self, line: &[u8]) -> bool {
+    fn skim(&mut self, line: &[u8], _facts: &mut Facts) -> Skim {
         let head = Head::of_line(line);
-        head.is_idle() || (!self.awaits_result() && head.is_plain_tool_result())
+        Skim::skipped_if(head.is_idle() || (!self.awaits_result() && head.is_plain_tool_result()))
     }
 
     fn read(&mut self, line: &[u8], facts: &mut Facts) -> Result<(), BadLine> {

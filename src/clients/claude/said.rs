@@ -67,7 +67,9 @@ impl<'a> Said<'a> {
     fn injected(text: &Prose) -> Option<Self> {
         const BEFORE_FOLDER: &str = "Base directory for this skill: ";
         if text.starts_with(BEFORE_FOLDER) {
-            return Some(Self::SkillText(text.first_line().strip_prefix(BEFORE_FOLDER)?.trim().to_owned()));
+            return Some(Self::SkillText(
+                text.lines().next()?.strip_prefix(BEFORE_FOLDER)?.trim().to_owned(),
+            ));
         }
         let openings = [
             ("Stop hook feedback:", Self::StopBlocked),

@@ -57,10 +57,6 @@ impl Transcripts for Codex {
         self.form(path).filter(|&form| form == Form::CompressedLines || thread_in_name(path).is_some())
     }
 
-    fn needs_holders(&self) -> bool {
-        false
-    }
-
     fn reader(&self, path: &Path, state: Option<&[u8]>) -> Option<Box<dyn Reading>> {
         resume(state, || Rollout::new(thread_in_name(path).unwrap_or("unknown")))
     }

@@ -11,7 +11,7 @@ use super::wire::{
     Boundary, CommandRan, Compacted, Completed, Context, Line, Message, PromptEvent, SessionMeta, Settings,
     TokenCount, ToolCall, UsageRecord,
 };
-use crate::clients::Reader;
+use crate::clients::{Reader, Skim};
 use crate::jsonl::{BadLine, Ignored, Parse, Prose, Text, parse};
 use crate::model::{Call, Facts, Name, Outcome, Tier, Time};
 
@@ -47,8 +47,8 @@ fn payload<'a, P: Parse<'a>>(line: &'a [u8]) -> Result<(At, P), BadLine> {
 impl Reader for Rollout {
     const OPENING: &'static [u8] = kind::OPENING;
 
-    fn skips(&self, line: &[u8]) -> bool {
-        Kind::by_head(line).is_some_and(|kind| !self.wants(kind, line))
+    fn skim(&mut self, line: &[u8], _facts: &mut Facts) -> Skim {
+        Skim::skipped_if(Kind::by_head(line).is_some_and(|kind| !self.wants(kind, line)))
     }
 
     fn read(&mut self, line: &[u8], facts: &mut Facts) -> Result<(), BadLine> {

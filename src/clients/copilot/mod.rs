@@ -19,7 +19,7 @@ mod wire;
 
 use std::path::{Path, PathBuf};
 
-use super::{Form, Reading, Transcripts, resume};
+use super::{Form, Intake, Reading, Transcripts, database, resume};
 use crate::config::Env;
 use crate::jsonl;
 use crate::model::Name;
@@ -98,8 +98,17 @@ impl Transcripts for Copilot {
         }
     }
 
-    fn rows(&self, path: &Path, from: u64, each: &mut dyn FnMut(u64, &[u8]) -> bool) -> anyhow::Result<()> {
-        store::rows(path, from, each)
+    fn parts(&self, path: &Path) -> Vec<PathBuf> {
+        Vec::from_iter(path.ends_with(STORE).then(|| database::log_of(path)))
+    }
+
+    fn read_rows(
+        &self,
+        path: &Path,
+        cursor: Option<&[u8]>,
+        intake: &mut dyn Intake,
+    ) -> anyhow::Result<Vec<u8>> {
+        store::read(path, cursor, intake)
     }
 }
 

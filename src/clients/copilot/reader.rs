@@ -10,7 +10,7 @@ use super::tools::{Tool, Tools};
 use super::totals::Totals;
 use super::usage::{Compaction, Record, Rollup};
 use super::wire::{Agent, Context, Event, Hook, Info, ModelChange, Process, Reply};
-use crate::clients::Reader;
+use crate::clients::{Reader, Skim};
 use crate::jsonl::{BadLine, Text};
 use crate::model::{Call, Facts, Invocation, Key, Known, Name, Origin, Outcome, Session, Time, Tokens, Turn};
 
@@ -35,15 +35,15 @@ pub struct Events {
 impl Reader for Events {
     const OPENING: &'static [u8] = kind::OPENING;
 
-    fn skips(&self, line: &[u8]) -> bool {
-        Head::of(line).is_some_and(|head| match head.kind {
+    fn skim(&mut self, line: &[u8], _facts: &mut Facts) -> Skim {
+        Skim::skipped_if(Head::of(line).is_some_and(|head| match head.kind {
             Kind::Other => true,
             Kind::StepStart | Kind::StepEnd => !self.messages.follows_steps(),
             Kind::HookStart | Kind::HookEnd => head.hook_type().is_some_and(|hook| !is_stop(hook)),
             Kind::ToolStart => head.tool_name().is_some_and(|name| Tool::named(name).is_none()),
             Kind::ToolComplete => head.tool_call().is_some_and(|call| !self.tools.needs_result(call, line)),
             _ => false,
-        })
+        }))
     }
 
     fn read(&mut self, line: &[u8], facts: &mut Facts) -> Result<(), BadLine> {

@@ -1,19 +1,16 @@
 //! `session-store.db`, which has a row for every call from 1.0.69 on, rewound ones included.
 
-use std::fmt::Write;
 use std::path::Path;
-use std::time::Duration;
 
-use rusqlite::{Connection, ErrorCode, OpenFlags};
+use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
 use super::names;
 use super::usage::Usage;
-use crate::clients::Reader;
+use crate::clients::{Intake, Reader, database};
 use crate::jsonl::{self, BadLine, Count, Stamp, Text, record};
 use crate::model::{Call, Facts, Key, Name, Origin, Outcome, Session, Turn};
 
-const LOCK_WAIT: Duration = Duration::from_millis(100);
 /// A row is written a little after its call, by when the next turn may have begun.
 const ROW_LAG_MS: u64 = 15;
 
@@ -31,35 +28,28 @@ const SELECT: &str = "SELECT id, json_object(
             'tokenDetails', json(iif(json_valid({token_details_json}), {token_details_json}, NULL)))))
     FROM assistant_usage_events AS event WHERE id >= ? ORDER BY id";
 
-pub fn rows(path: &Path, from: u64, each: &mut dyn FnMut(u64, &[u8]) -> bool) -> anyhow::Result<()> {
-    let store = open(path)?;
-    let Some(select) = select(&store)? else { return Ok(()) };
+/// Rows are only ever added, so the cursor is the last one's id, and its hash to notice a rebuilt store.
+pub fn read(path: &Path, cursor: Option<&[u8]>, intake: &mut dyn Intake) -> anyhow::Result<Vec<u8>> {
+    let store = database::open(path)?;
+    let Some(select) = select(&store)? else { return Ok(Vec::new()) };
     let mut statement = store.prepare(&select)?;
-    let mut rows = statement.query([from.cast_signed()])?;
+    let mark = |row: &rusqlite::Row| {
+        rusqlite::Result::Ok((row.get::<_, i64>(0)?, Key::of("row").and(row.get_ref(1)?.as_bytes()?)))
+    };
+    let mut last: Option<(i64, Key)> = cursor.and_then(|cursor| postcard::from_bytes(cursor).ok()?);
+    last.take_if(|last| statement.query_row([last.0], mark).ok() != Some(*last));
+    let saved = |last| postcard::to_stdvec(&last).unwrap_or_default();
+    let mut rows = statement.query([last.map_or(0, |(id, _)| id.saturating_add(1))])?;
     while let Some(row) = rows.next()? {
-        if !each(row.get::<_, i64>(0)?.cast_unsigned(), row.get_ref(1)?.as_bytes()?) {
+        let json = row.get_ref(1)?.as_bytes()?;
+        let outcome = Rows.read(json, intake.facts());
+        intake.count(json, outcome);
+        last = Some(mark(row)?);
+        if !intake.checkpoint(&|| saved(last)) {
             break;
         }
     }
-    Ok(())
-}
-
-/// Even a read-only connection creates the `-wal` and `-shm` files that are missing, and leaves them
-/// behind. So a store with no log is read as immutable, as is one whose folder forbids a `-shm`.
-fn open(path: &Path) -> rusqlite::Result<Connection> {
-    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
-    let mut log = path.as_os_str().to_owned();
-    log.push("-wal");
-    if Path::new(&log).exists() {
-        let store = Connection::open_with_flags(uri(path), flags)?;
-        store.busy_timeout(LOCK_WAIT)?;
-        let failure =
-            store.execute_batch("PRAGMA schema_version").err().and_then(|error| error.sqlite_error_code());
-        if !matches!(failure, Some(ErrorCode::CannotOpen | ErrorCode::ReadOnly)) {
-            return Ok(store);
-        }
-    }
-    Connection::open_with_flags(uri(path) + "?immutable=1", flags)
+    Ok(saved(last))
 }
 
 /// [`SELECT`] for this store's columns; `None` if it keeps no usage (1.0.63).
@@ -79,13 +69,6 @@ fn select(store: &Connection) -> rusqlite::Result<Option<String>> {
         };
     }
     Ok((!of_events.is_empty()).then_some(select))
-}
-
-fn uri(path: &Path) -> String {
-    path.as_os_str().as_encoded_bytes().iter().fold("file:".to_owned(), |mut uri, byte| {
-        let _ = write!(uri, "%{byte:02x}");
-        uri
-    })
 }
 
 record! {
