@@ -5,7 +5,6 @@ use std::net::{TcpListener, TcpStream};
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, channel};
 
-use rustls::crypto::aws_lc_rs::default_provider;
 use rustls::{ServerConfig, ServerConnection, StreamOwned};
 
 use crate::support::Machine;
@@ -104,8 +103,7 @@ fn over_https_nothing_is_sent_until_the_certificate_is_trusted() {
     let own = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
     let key = own.signing_key.serialize_der().try_into().unwrap();
     let config =
-        ServerConfig::builder_with_provider(default_provider().into()).with_safe_default_protocol_versions();
-    let config = config.unwrap().with_no_client_auth().with_single_cert(vec![own.cert.der().clone()], key);
+        ServerConfig::builder().with_no_client_auth().with_single_cert(vec![own.cert.der().clone()], key);
     let config = Arc::new(config.unwrap());
     let secure = move |stream| StreamOwned::new(ServerConnection::new(config.clone()).unwrap(), stream);
     let (address, heads) = answering_through(secure, "200 OK", "");

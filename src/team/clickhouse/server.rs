@@ -7,9 +7,10 @@ use std::time::Duration;
 use anyhow::{Context, Error, Result, anyhow, bail, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use percent_encoding::percent_decode_str;
+use rustls::crypto::ring;
 use ureq::Agent;
 use ureq::http::Uri;
-use ureq::tls::{PemItem, TlsConfig, parse_pem};
+use ureq::tls::{PemItem, RootCerts, TlsConfig, parse_pem};
 
 use crate::config::Env;
 
@@ -62,8 +63,11 @@ impl Server {
             None => (!in_url.is_empty()).then(|| percent_decode_str(in_url).decode_utf8_lossy().into_owned()),
         };
         let origin = format!("{scheme}://{host}");
+        let roots = if scheme == "https" { authorities(env)? } else { RootCerts::WebPki };
+        #[expect(deprecated, reason = "ring has no post-quantum key exchange, but builds quickly everywhere")]
+        let tls = TlsConfig::builder().unversioned_rustls_crypto_provider(ring::default_provider().into());
         let agent = Agent::config_builder()
-            .tls_config(if scheme == "https" { tls(env)? } else { TlsConfig::default() })
+            .tls_config(tls.root_certs(roots).build())
             .http_status_as_error(false)
             .max_redirects(0)
             .timeout_connect(Some(CONNECT_PATIENCE))
@@ -137,13 +141,13 @@ impl Server {
 }
 
 /// Trusts the public authorities, or else those in `SSL_CERT_FILE`.
-fn tls(env: &Env) -> Result<TlsConfig> {
-    let Some(file) = env.var("SSL_CERT_FILE") else { return Ok(TlsConfig::default()) };
+fn authorities(env: &Env) -> Result<RootCerts> {
+    let Some(file) = env.var("SSL_CERT_FILE") else { return Ok(RootCerts::WebPki) };
     let pem = std::fs::read(file).context("cannot read SSL_CERT_FILE")?;
     let certificate = |item| if let Ok(PemItem::Certificate(found)) = item { Some(found) } else { None };
     let roots: Vec<_> = parse_pem(&pem).filter_map(certificate).collect();
     ensure!(!roots.is_empty(), "SSL_CERT_FILE holds no certificate in PEM form");
-    Ok(TlsConfig::builder().root_certs(roots.into()).build())
+    Ok(roots.into())
 }
 
 /// Keeps only the cause's text: a broken pipe here must not pass for a closed standard output.
