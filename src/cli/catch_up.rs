@@ -4,19 +4,18 @@ use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::Result;
 
 use super::{App, Exit};
 use crate::config::Paths;
 use crate::files::private_file;
+use crate::hook::clock::Clock;
 use crate::hook::detach::SUBCOMMAND;
 use crate::hook::log::Log;
 use crate::ingest::Found;
 
-/// Copilot writes its totals after its last hook has returned, and so does Claude Code on `/clear`.
-const WATCHING_TIME: Duration = Duration::from_secs(3);
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 #[derive(clap::Args)]
@@ -37,11 +36,11 @@ pub fn run(args: &Args) -> Result<Exit> {
 
 fn follow(app: &App, transcript: Option<&Path>) -> Result<()> {
     let size = || Some(fs::metadata(transcript?).ok()?.len());
-    let (began, mut read) = (Instant::now(), size());
+    let (clock, mut read) = (Clock::start(&app.env), size());
     catch_up(app)?;
-    while transcript.is_some() {
+    while transcript.is_some() && app.paths.data.exists() {
         thread::sleep(POLL_INTERVAL);
-        let (is_over, now) = (began.elapsed() > WATCHING_TIME, size());
+        let (is_over, now) = (!clock.is_watching(), size());
         if now > read {
             read = now;
             catch_up(app)?;

@@ -1,11 +1,13 @@
-//! What a client's hooks send, and what they may print.
+//! What happens in a client, and what a hook may answer, in words that all clients share.
+//!
+//! Each client turns its own [`Payload`] into an [`Event`], and an [`Answer`] into its own reply.
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
+pub use super::payload::Payload;
 use super::settings::Settings;
 use crate::config::Env;
 use crate::model::{Key, Name, Time};
@@ -24,7 +26,7 @@ pub enum Hooking {
     /// The hook keeps what it is told, for a scan to read. It prints nothing and leaves the ledger
     /// alone. An error is logged, so it must not quote the payload.
     Spool(fn(env: &Env, event: &str, payload: &mut dyn Read) -> anyhow::Result<()>),
-    /// The hook reads the session's transcripts and shows a receipt.
+    /// The hook reads the session's transcripts and answers.
     Live(&'static dyn Live),
 }
 
@@ -36,93 +38,103 @@ impl Hooking {
 
 /// A client whose hooks point at its transcripts.
 pub trait Live: Settings + Sync {
-    /// Whether the payload bears this client's marks. Clients run each other's hook files.
-    fn has_sent(&self, _payload: &Payload) -> bool {
+    /// Its names for its events. At any other the hook only reads the session.
+    fn steps(&self) -> &'static [(&'static str, Step)];
+
+    /// Whether the payload is certainly this client's. Clients run each other's hook files.
+    fn has_sent(&self, _env: &Env, _payload: &Payload) -> bool {
         false
     }
 
-    /// A session's transcript, for a payload without a usable path. The id is a plain file name.
+    /// `name` is spelled as in [`Live::steps`].
+    fn event(&self, env: &Env, name: &str, payload: &Payload) -> Event;
+
+    /// The lines of output that give the answer. None if this event cannot: a later one then does.
+    fn reply(&self, name: &str, event: &Event, answer: Answer) -> Vec<Value>;
+
+    /// A session's transcript, for an event without a usable path. The id is a plain file name.
     fn find_transcript(&self, env: &Env, session: &str) -> Option<PathBuf>;
 
     /// The other files and folders that hold the session's usage.
-    fn companions(&self, env: &Env, payload: &Payload, transcript: &Path) -> Vec<PathBuf>;
-
-    /// Which turn of the main thread is ending; `None` if the event is a subagent's.
-    fn ending_turn(&self, payload: &Payload, transcript: &Path) -> Option<TurnNames>;
-
-    fn lag(&self, env: &Env) -> Lag;
-
-    /// Aliases of the session's agents that are still at work, where the payload lists them.
-    fn busy_agents(&self, _payload: &Payload) -> Option<Vec<Key>> {
-        None
-    }
+    fn companions(&self, env: &Env, event: &Event, transcript: &Path) -> Vec<PathBuf>;
 
     /// What a command is typed with.
     fn sigil(&self) -> char {
         '/'
     }
-
-    /// The output that shows a line to the user and keeps it from the model.
-    fn notice(&self, line: &str) -> Value;
 }
 
-/// Aliases by which the ledger knows the turn that is ending.
+/// How far a run has come when an event fires.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Step {
+    /// A prompt is about to be sent. It is not in the transcript yet.
+    Prompt,
+    /// The model is about to be called, and the prompt is in the transcript. A dear command's notice
+    /// comes at its first call, so a client with this step leaves [`Event::commands`] empty.
+    Call,
+    /// A tool is about to run, or has run.
+    Tool,
+    TurnEnded,
+    /// The turn failed or was interrupted. It gets no receipt.
+    TurnBroke,
+    SessionEnded,
+    Other,
+}
+
+/// The ids and paths that came with an event.
+#[derive(Debug, Default)]
+pub struct Event {
+    /// The session that the user types in, also inside a subagent.
+    pub session: Option<Name>,
+    pub transcript: Option<PathBuf>,
+    /// A subagent's own file, where the payload names it.
+    pub agent_transcript: Option<PathBuf>,
+    /// The working directory.
+    pub folder: Option<PathBuf>,
+    pub time: Option<Time>,
+    /// The turn in which it fires.
+    pub turn: Option<TurnNames>,
+    pub turn_began: Option<Time>,
+    pub is_in_subagent: bool,
+    pub lag: Lag,
+    /// Another hook has already forced this turn to go on.
+    pub is_forced: bool,
+    /// Aliases of the session's agents that are still at work, where the payload lists them.
+    pub busy_agents: Option<Vec<Key>>,
+    /// What may be the command of a [`Step::Prompt`], the likeliest first. Never stored.
+    pub commands: Vec<Name>,
+}
+
+/// Aliases by which the ledger knows a turn.
+#[derive(Clone, Copy, Debug)]
 pub struct TurnNames {
     /// From an id in the payload.
     pub exact: Option<Key>,
-    /// The session's main thread.
+    /// Names the latest turn of its thread: the subagent's if the payload says which, else the main one.
     pub latest: Key,
 }
 
 /// How much of a turn the transcript can lack when the turn's hook starts.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Lag {
+    #[default]
     None,
     ClosingReply,
     WholeTurn,
 }
 
-/// The ids and paths in a hook's input, in each client's spelling. Its texts are never read.
-#[derive(Debug, Default, Deserialize)]
-#[serde(default)]
-pub struct Payload {
-    #[serde(alias = "sessionId", deserialize_with = "or_none")]
-    pub session_id: Option<Name>,
-    #[serde(alias = "transcriptPath", deserialize_with = "or_none")]
-    pub transcript_path: Option<PathBuf>,
-    #[serde(deserialize_with = "or_none")]
-    pub agent_transcript_path: Option<PathBuf>,
-    #[serde(deserialize_with = "or_none")]
-    pub cwd: Option<PathBuf>,
-    #[serde(deserialize_with = "or_none")]
-    pub prompt_id: Option<Name>,
-    #[serde(deserialize_with = "or_none")]
-    pub turn_id: Option<Name>,
-    #[serde(deserialize_with = "moment")]
-    pub timestamp: Option<Time>,
-    /// Another hook has already forced this turn to go on.
-    #[serde(deserialize_with = "or_none")]
-    pub stop_hook_active: Option<bool>,
-    #[serde(deserialize_with = "or_none")]
-    pub background_tasks: Option<Vec<BackgroundTask>>,
+/// What the hook has to say, with one line of text for the user.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Answer<'a> {
+    /// Changes nothing, and must not reach the model.
+    Notice(&'a str),
+    /// Ends the run. It is given again at each of the run's events, a subagent's and its parent's.
+    Stop(&'a str),
+    /// Keeps a prompt from being sent.
+    Refusal(&'a str),
 }
 
-#[derive(Debug, Default, Deserialize)]
-#[serde(default)]
-pub struct BackgroundTask {
-    pub id: Name,
-    pub r#type: Name,
-    pub status: Name,
-}
-
-/// One member of an unexpected type does not spoil the rest.
-fn or_none<'de, D: Deserializer<'de>, T: Deserialize<'de>>(input: D) -> Result<Option<T>, D::Error> {
-    Ok(T::deserialize(Value::deserialize(input)?).ok())
-}
-
-fn moment<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Time>, D::Error> {
-    Ok(match Value::deserialize(input)? {
-        Value::String(text) => Time::parse(&text),
-        number => number.as_i64().and_then(Time::from_millis),
-    })
+/// An id becomes part of a path, which it must not be able to leave.
+pub fn is_plain_name(id: &str) -> bool {
+    !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_'))
 }

@@ -3,6 +3,7 @@
 mod database;
 pub mod hooks;
 pub mod inventory;
+mod payload;
 mod reader;
 pub mod settings;
 mod skill_path;

@@ -20,15 +20,6 @@ pub struct Args {
     pub plugin: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Event {
-    TurnEnded,
-    /// It failed or was interrupted. Clients show no notice from these events.
-    TurnBroke,
-    SessionEnded,
-    Other,
-}
-
 impl Args {
     /// `None` once it has printed the help, the version or the usage.
     pub fn parse(arguments: impl Iterator<Item = OsString>) -> Option<Self> {
@@ -52,15 +43,6 @@ impl Args {
         match (words.next(), words.next()) {
             (Some(client), Some(event)) => Some(Self { client, event, plugin }),
             _ => print(io::stderr(), USAGE),
-        }
-    }
-
-    pub fn kind(&self) -> Event {
-        match self.event.to_ascii_lowercase().as_str() {
-            "stop" | "agentstop" => Event::TurnEnded,
-            "stopfailure" | "interrupt" | "erroroccurred" => Event::TurnBroke,
-            "sessionend" => Event::SessionEnded,
-            _ => Event::Other,
         }
     }
 }

@@ -4,9 +4,10 @@ use std::fmt::Write;
 
 use anyhow::Result;
 
+use super::Hook;
 use super::ending::Ending;
-use super::{Event, Hook};
 use crate::attribute;
+use crate::clients::hooks::Step;
 use crate::config::ReceiptMode;
 use crate::model::{Basis, Invocation, Money, Name, Run, Time, Usage};
 use crate::render::human;
@@ -22,12 +23,12 @@ pub enum Subject<'a> {
 
 /// Whether this event can have a receipt at all.
 pub fn is_wanted(hook: &Hook) -> bool {
-    hook.args.kind() == Event::TurnEnded && hook.config.receipt != ReceiptMode::Off
+    hook.firing.step == Step::TurnEnded && hook.config.receipt != ReceiptMode::Off
 }
 
 /// `None` if no receipt is due for the run.
 pub fn subject<'a>(hook: &Hook, run: &'a Run) -> Option<Subject<'a>> {
-    let plugin = hook.args.plugin.as_deref();
+    let plugin = hook.process.args.plugin.as_deref();
     let is_shown = |used: &&Invocation| {
         plugin.is_none()
             || used.plugin.as_deref().or(used.name.split_once(':').map(|parts| parts.0)) == plugin
@@ -46,9 +47,12 @@ pub fn line(hook: &Hook, Ending { run, is_whole, .. }: &Ending) -> Result<Option
     let whole = run.usage();
     let Some(subject) = subject(hook, run).filter(|_| whole.calls > 0) else { return Ok(None) };
     let (title, usage, names, history) = match &subject {
-        Subject::Command(name) => {
-            (format!("{}{name}", hook.live.sigil()), whole, vec![*name], hook.ledger.recent_costs(name)?)
-        }
+        Subject::Command(name) => (
+            format!("{}{name}", hook.firing.live.sigil()),
+            whole,
+            vec![*name],
+            hook.ledger.recent_costs(name)?,
+        ),
         Subject::Skills(names) => {
             let only = names.first().copied().filter(|_| names.len() == 1);
             let uses = only.map(|name| hook.ledger.recent_loads(name)).transpose()?.unwrap_or_default();
@@ -112,11 +116,11 @@ fn median(costs: Vec<Money>) -> Option<String> {
 
 fn has_busy_agents(hook: &Hook, run: &Run) -> Result<bool> {
     let ledger = hook.ledger;
-    let Some(agents) = hook.live.busy_agents(hook.payload) else {
+    let Some(agents) = &hook.firing.event.busy_agents else {
         let has_children = !ledger.children(run.id.0)?.is_empty();
         return Ok(has_children && attribute::explain(ledger, hook.config, run.id)?.has_busy_agents);
     };
-    for agent in agents {
+    for &agent in agents {
         // One that has written nothing yet was started by this turn.
         let owner =
             ledger.resolve(agent, Time::MAX)?.map(|task| attribute::run_of(ledger, task)).transpose()?;

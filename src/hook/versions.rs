@@ -8,9 +8,9 @@ use crate::model::{Invocation, Run};
 
 /// The run, with the version and revision of each command and skill that lacked them.
 pub fn note(hook: &Hook, run: Run) -> Result<Run> {
-    let project = hook.payload.cwd.as_deref().unwrap_or(&hook.env.home);
+    let project = hook.firing.event.folder.as_deref().unwrap_or(&hook.process.env.home);
     let installed = |used: &Invocation| {
-        let found = hook.client.find_installed(hook.env, project, &used.name)?;
+        let found = hook.firing.client.find_installed(&hook.process.env, project, &used.name)?;
         // A session keeps the version that it started with, whatever was installed since.
         let is_same = used.version.is_none() || used.version == found.version;
         is_same.then(|| Invocation { name: used.name.clone(), ..found })

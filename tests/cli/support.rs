@@ -11,6 +11,9 @@ use tempfile::TempDir;
 pub const CLI: &str = env!("CARGO_BIN_EXE_cmdmeter");
 pub const HOOK: &str = env!("CARGO_BIN_EXE_cmdmeter-hook");
 
+/// More milliseconds than any test takes.
+pub const NEVER: u64 = 300_000;
+
 pub fn fixture(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures").join(path)
 }
@@ -75,7 +78,7 @@ impl Machine {
     pub fn new() -> Self {
         let machine = Self { root: TempDir::new().unwrap(), variables: Vec::new() };
         fs::create_dir(machine.home()).unwrap();
-        machine
+        machine.clock(&[])
     }
 
     /// A machine whose home is a copy of a folder under `fixtures/`.
@@ -90,6 +93,14 @@ impl Machine {
     pub fn env(mut self, name: &str, value: &str) -> Self {
         self.variables.push((name.to_owned(), value.to_owned()));
         self
+    }
+
+    /// Changes some of the hook's times, in milliseconds. By default it has all the time that it needs,
+    /// and waits for no line.
+    pub fn clock(self, changes: &[(&str, u64)]) -> Self {
+        let usual = [("exit", NEVER), ("reading", NEVER), ("lock", NEVER), ("waiting", 0), ("watching", 0)];
+        let times: Value = usual.iter().chain(changes).copied().collect();
+        self.env("CMDMETER_HOOK_CLOCK", &times.to_string())
     }
 
     /// The working directory, which holds the two folders below.

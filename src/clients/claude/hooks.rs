@@ -1,13 +1,22 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Claude, keys};
 use crate::clients::Transcripts;
-use crate::clients::hooks::{Hooking, Hooks, Lag, Live, Payload, TurnNames};
+use crate::clients::hooks::{Answer, Event, Hooking, Hooks, Lag, Live, Payload, Step, TurnNames};
 use crate::config::Env;
-use crate::model::Key;
+use crate::model::{Key, Name};
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct BackgroundTask {
+    id: Name,
+    r#type: Name,
+    status: Name,
+}
 
 impl Hooks for Claude {
     fn hooking(&self) -> Hooking {
@@ -16,6 +25,56 @@ impl Hooks for Claude {
 }
 
 impl Live for Claude {
+    fn steps(&self) -> &'static [(&'static str, Step)] {
+        &[
+            ("UserPromptExpansion", Step::Prompt),
+            ("UserPromptSubmit", Step::Prompt),
+            ("PreToolUse", Step::Tool),
+            ("PostToolUse", Step::Tool),
+            ("PostToolBatch", Step::Tool),
+            ("Stop", Step::TurnEnded),
+            ("StopFailure", Step::TurnBroke),
+            ("SessionEnd", Step::SessionEnded),
+        ]
+    }
+
+    fn event(&self, env: &Env, _name: &str, payload: &Payload) -> Event {
+        let session: Option<Name> = payload.get("session_id");
+        let agent: Option<Name> = payload.get("agent_id");
+        let turn = session.as_ref().map(|session| match &agent {
+            // Its `prompt_id` is the current prompt, which need not be the one that started it.
+            Some(agent) => TurnNames { exact: None, latest: keys::agent(session, agent) },
+            None => TurnNames {
+                exact: payload.get("prompt_id").map(|id: Name| keys::prompt(session, &id)),
+                latest: keys::main_thread(session),
+            },
+        });
+        Event {
+            transcript: payload.get("transcript_path"),
+            agent_transcript: payload.get("agent_transcript_path"),
+            folder: payload.get("cwd"),
+            turn,
+            is_in_subagent: agent.is_some(),
+            lag: lag(env),
+            is_forced: payload.get("stop_hook_active") == Some(true),
+            busy_agents: session.as_ref().and_then(|session| busy_agents(session, payload)),
+            commands: Vec::from_iter(payload.get("command_name")),
+            session,
+            ..Event::default()
+        }
+    }
+
+    fn reply(&self, name: &str, _event: &Event, answer: Answer) -> Vec<Value> {
+        match answer {
+            Answer::Notice(line) => vec![json!({ "systemMessage": line })],
+            Answer::Stop(line) => vec![json!({ "continue": false, "stopReason": line })],
+            Answer::Refusal(line) if name == "UserPromptSubmit" => {
+                vec![json!({ "decision": "block", "reason": line })]
+            }
+            Answer::Refusal(_) => Vec::new(),
+        }
+    }
+
     fn find_transcript(&self, env: &Env, session: &str) -> Option<PathBuf> {
         let projects = self.roots(env).into_iter().filter_map(|root| fs::read_dir(root).ok());
         let mut paths =
@@ -23,30 +82,20 @@ impl Live for Claude {
         paths.find(|path| path.is_file())
     }
 
-    fn companions(&self, _env: &Env, _payload: &Payload, transcript: &Path) -> Vec<PathBuf> {
+    fn companions(&self, _env: &Env, _event: &Event, transcript: &Path) -> Vec<PathBuf> {
         vec![transcript.with_extension("").join("subagents")]
     }
+}
 
-    fn ending_turn(&self, payload: &Payload, _transcript: &Path) -> Option<TurnNames> {
-        let session = payload.session_id.as_ref()?;
-        let exact = payload.prompt_id.as_ref().map(|id| keys::prompt(session, id));
-        Some(TurnNames { exact, latest: keys::main_thread(session) })
-    }
+/// A headless session may keep no transcript at all, so a missing turn is not worth a wait.
+fn lag(env: &Env) -> Lag {
+    let entrypoint = env.var("CLAUDE_CODE_ENTRYPOINT").unwrap_or_default();
+    if entrypoint.as_encoded_bytes().starts_with(b"sdk") { Lag::ClosingReply } else { Lag::WholeTurn }
+}
 
-    /// A headless session may keep no transcript at all, so a missing turn is not worth a wait.
-    fn lag(&self, env: &Env) -> Lag {
-        let entrypoint = env.var("CLAUDE_CODE_ENTRYPOINT").unwrap_or_default();
-        if entrypoint.as_encoded_bytes().starts_with(b"sdk") { Lag::ClosingReply } else { Lag::WholeTurn }
-    }
-
-    fn busy_agents(&self, payload: &Payload) -> Option<Vec<Key>> {
-        let (session, tasks) = (payload.session_id.as_ref()?, payload.background_tasks.as_ref()?);
-        let agents = tasks.iter().filter(|task| matches!(&*task.r#type, "subagent" | "workflow"));
-        let busy = agents.filter(|task| matches!(&*task.status, "running" | "pending"));
-        Some(busy.map(|task| keys::agent(session, &task.id)).collect())
-    }
-
-    fn notice(&self, line: &str) -> Value {
-        json!({ "systemMessage": line })
-    }
+fn busy_agents(session: &str, payload: &Payload) -> Option<Vec<Key>> {
+    let tasks: Vec<BackgroundTask> = payload.get("background_tasks")?;
+    let agents = tasks.iter().filter(|task| matches!(&*task.r#type, "subagent" | "workflow"));
+    let busy = agents.filter(|task| matches!(&*task.status, "running" | "pending"));
+    Some(busy.map(|task| keys::agent(session, &task.id)).collect())
 }

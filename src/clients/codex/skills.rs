@@ -30,6 +30,13 @@ impl Block {
     }
 }
 
+/// The `$names` in a prompt, in typed order.
+pub fn mentions(prompt: &str) -> impl Iterator<Item = &str> {
+    let ends_name = |c: char| !c.is_alphanumeric() && !"-_:.".contains(c);
+    let words = prompt.split('$').skip(1).filter_map(move |rest| rest.split(ends_name).next());
+    words.map(|word| word.trim_end_matches([':', '.'])).filter(|name| !name.is_empty())
+}
+
 fn element<'a>(text: &'a str, open: &str, close: &str) -> Option<(&'a str, &'a str)> {
     text.trim_start().strip_prefix(open)?.split_once(close)
 }
@@ -58,11 +65,8 @@ pub struct Skills {
 
 impl Skills {
     pub fn note_mentions(&mut self, prompt: &str) {
-        for after_sigil in prompt.split('$').skip(1) {
-            let mut words = after_sigil.split(|c: char| !c.is_alphanumeric() && !"-_:.".contains(c));
-            let name = words.next().unwrap_or_default().trim_end_matches([':', '.']);
-            let mention = Key::of(name);
-            if !name.is_empty() && self.mentions.len() < MAX_WAITING && !self.mentions.contains(&mention) {
+        for mention in mentions(prompt).map(Key::of) {
+            if self.mentions.len() < MAX_WAITING && !self.mentions.contains(&mention) {
                 self.mentions.push(mention);
             }
         }

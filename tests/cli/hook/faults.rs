@@ -45,7 +45,7 @@ fn many_hooks_and_two_scans_at_once_give_the_ledger_of_one_scan() {
 
 #[test]
 fn a_locked_ledger_is_logged_and_caught_up_with_later() {
-    let machine = machine(&[], "");
+    let machine = machine(&[], "").clock(&[("lock", 0)]);
     machine.ok(&["scan"]);
     machine.write(build(5).path(), build(5).text());
     let other = rusqlite::Connection::open(machine.state().join("ledger.db")).unwrap();
@@ -118,19 +118,30 @@ fn a_payload_as_other_programs_write_it_is_understood() {
 
 #[test]
 fn input_that_is_never_closed_or_never_ends_does_not_hold_it() {
-    let machine = machine(&[&build(5)], "");
-    let feed = |start: &str, is_endless: bool| {
+    let feed = |machine: &Machine, start: &str, is_endless: bool| {
         let mut command = machine.command(HOOK, &["claude", "Stop"]);
         let mut hook = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let mut input = hook.stdin.take().unwrap();
-        input.write_all(start.as_bytes()).unwrap();
+        let _ = input.write_all(start.as_bytes());
         while is_endless && input.write_all(&[b'x'; 1 << 16]).is_ok() {}
         Done::from(hook.wait_with_output().unwrap())
     };
-    assert_silent(&feed("", false));
-    assert_silent(&feed(r#"{"last_assistant_message": ""#, true));
-    assert_eq!(log(&machine).matches("out of time").count(), 2);
-    assert!(notice(&feed(&payload(&machine, &build(5), "p1").to_string(), false)).is_some());
+    let hurried = Machine::new().clock(&[("exit", 0)]);
+    assert_silent(&feed(&hurried, "", false));
+    assert!(log(&hurried).contains("out of time"));
+
+    let machine = machine(&[&build(5)], "");
+    assert_silent(&feed(&machine, r#"{"last_assistant_message": ""#, true));
+    assert!(notice(&feed(&machine, &payload(&machine, &build(5), "p1").to_string(), false)).is_some());
+}
+
+#[test]
+fn the_log_keeps_no_path_of_a_project() {
+    let machine = machine(&[], "");
+    let folder = format!(".claude/projects/-home-dev-{MARKER}");
+    let path = machine.write(format!("{folder}/s1.jsonl"), format!("torn\n{}", build(5).text()));
+    machine.hook(&["claude", "Stop"], json!({"session_id": "s1", "transcript_path": path}));
+    assert!(log(&machine).ends_with("claude Stop: skipped 1 bad line of session s1\n"), "{}", log(&machine));
 }
 
 #[test]

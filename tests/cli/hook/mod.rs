@@ -12,7 +12,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use crate::claude::transcript::{MODEL, Transcript};
-use crate::support::{Done, Machine, fixture};
+use crate::support::{Done, Machine, NEVER, fixture};
 
 /// A machine with these transcripts, on which a token of output costs a cent and input is free.
 fn machine(files: &[&Transcript], settings: &str) -> Machine {
@@ -60,6 +60,6 @@ fn log(machine: &Machine) -> String {
 }
 
 fn eventually(what: &str, is_done: impl Fn() -> bool) {
-    let mut attempts = (0..600).inspect(|_| sleep(Duration::from_millis(50)));
+    let mut attempts = (0..NEVER / 50).inspect(|_| sleep(Duration::from_millis(50)));
     assert!(attempts.any(|_| is_done()), "never happened: {what}");
 }

@@ -118,6 +118,17 @@ fn copilot_running_a_claude_code_hook_is_served_as_copilot() {
 }
 
 #[test]
+fn a_timestamp_does_not_make_a_payload_copilots() {
+    let machine = machine(&[&build(5)], "");
+    let input = json!({"session_id": "s1", "prompt_id": "p1", "timestamp": "2026-12-01T10:00:00Z"});
+    assert!(machine.hook(&["claude", "Stop"], input).stdout.starts_with(r#"{"systemMessage":"/modernize"#));
+
+    let (machine, mut stops) = recorded("copilot/single-command", "Stop");
+    stops[0]["transcript_path"].take();
+    assert!(machine.hook(&["claude", "Stop"], &stops[0]).stdout.starts_with(r#"{"type":"progress""#));
+}
+
+#[test]
 fn only_the_main_threads_stop_gets_one() {
     for scenario in ["copilot/subagent", "copilot/subagent-v1.0.88", "copilot/subagent-v1.0.63"] {
         let (machine, stops) = recorded(scenario, "agentStop");
@@ -136,18 +147,23 @@ fn unfinished() -> Transcript {
     command.tool("Bash", "t1", json!({})).result("t1", json!({}))
 }
 
+/// Fires a hook that waits as long as it takes, and calls `write` once it has read what is there.
+fn waited_for(machine: &Machine, args: &[&str], payload: &Value, write: impl Fn()) -> String {
+    thread::scope(|scope| {
+        let hook = scope.spawn(|| notice(&machine.hook(args, payload)));
+        eventually("the first reading", || !machine.runs(&["--no-scan"]).is_empty());
+        write();
+        hook.join().unwrap().unwrap_or_default()
+    })
+}
+
 #[test]
 fn it_waits_for_the_closing_reply() {
-    let machine = machine(&[&unfinished()], "");
-    machine.ok(&["scan"]);
-    let shown = thread::scope(|scope| {
-        scope.spawn(|| {
-            sleep(Duration::from_millis(100));
-            machine.append(unfinished().path(), format!("{}\n", unfinished().reply(40).lines[3]));
-        });
-        notice(&machine.hook(&["claude", "Stop"], payload(&machine, &unfinished(), "p1")))
+    let machine = machine(&[&unfinished()], "").clock(&[("waiting", NEVER)]);
+    let shown = waited_for(&machine, &["claude", "Stop"], &payload(&machine, &unfinished(), "p1"), || {
+        machine.append(unfinished().path(), format!("{}\n", unfinished().reply(40).lines[3]));
     });
-    assert_eq!(shown.unwrap(), "/modernize:build  $0.41 · 61 tokens · 2 calls · 3s");
+    assert_eq!(shown, "/modernize:build  $0.41 · 61 tokens · 2 calls · 3s");
 }
 
 #[test]
@@ -164,13 +180,9 @@ fn it_waits_for_a_skill_that_a_quick_model_has_only_just_loaded() {
         machine.write(path, &whole[..cut]);
         let store = rusqlite::Connection::open(machine.home().join(".copilot/session-store.db")).unwrap();
         store.execute("DELETE FROM assistant_usage_events WHERE id > 3", []).unwrap();
-        machine.ok(&["scan"]);
-        let shown = thread::scope(|scope| {
-            scope.spawn(|| {
-                sleep(Duration::from_millis(100));
-                machine.append(path, &whole[cut..end_of(cut, "hook.start")]);
-            });
-            notice(&machine.hook(&["copilot", "agentStop"], &stops[0])).unwrap_or_default()
+        let machine = machine.clock(&[("waiting", NEVER)]);
+        let shown = waited_for(&machine, &["copilot", "agentStop"], &stops[0], || {
+            machine.append(path, &whole[cut..end_of(cut, "hook.start")]);
         });
         assert!(shown.starts_with("skill ") && shown.contains(" · 2 calls · "), "{last_on_disk}: {shown}");
     }

@@ -44,6 +44,7 @@ fn a_transcript_outside_the_clients_folder_is_read() {
 #[test]
 fn a_sessions_end_catches_up_with_late_lines_and_with_killed_sessions() {
     let (machine, ends) = recorded("copilot/single-command-v1.0.63", "SessionEnd");
+    let machine = machine.clock(&[("watching", NEVER)]);
     let folder = machine.home().join(".copilot/session-state");
     let events = folder.join(files_in(&folder).iter().find(|file| file.ends_with("events.jsonl")).unwrap());
     let whole = fs::read_to_string(&events).unwrap();

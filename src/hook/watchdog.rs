@@ -1,16 +1,12 @@
 //! Exit 0, in time, whatever happens.
 
-use std::time::Duration;
 use std::{panic, process, thread};
 
-use super::Log;
-
-/// Leaves room under 800 ms for the process to start and to end.
-const TIME_LIMIT: Duration = Duration::from_millis(720);
+use super::{Clock, Log};
 
 /// From here on a panic, or running out of time, ends the process quietly. SQLite drops a
 /// transaction that was under way.
-pub fn protect(log: &Log) -> anyhow::Result<()> {
+pub fn start(log: &Log, clock: Clock) -> anyhow::Result<()> {
     let (on_panic, on_timeout) = (log.clone(), log.clone());
     panic::set_hook(Box::new(move |panic| {
         // Its message may quote a transcript.
@@ -18,7 +14,7 @@ pub fn protect(log: &Log) -> anyhow::Result<()> {
         process::exit(0);
     }));
     thread::Builder::new().spawn(move || {
-        thread::sleep(TIME_LIMIT);
+        thread::sleep(clock.time_to_exit());
         on_timeout.write("out of time; the next hook or scan goes on from here");
         process::exit(0);
     })?;
@@ -32,12 +28,16 @@ mod tests {
 
     const FOLDER: &str = "CMDMETER_TEST_PANICS_IN";
 
-    /// The guard ends its process, so the test runs itself again as a child.
+    /// The watchdog ends its process, so the test runs itself again as a child.
     #[test]
     fn a_panic_exits_0_and_logs_no_text() {
         if let Some(folder) = std::env::var_os(FOLDER) {
             let paths = Paths { data: folder.clone().into(), settings: folder.into() };
-            protect(&Log::new(&paths, "claude Stop".to_owned())).unwrap();
+            start(
+                &Log::new(&paths, "claude Stop".to_owned()),
+                serde_json::from_str(r#"{"exit": 600000}"#).unwrap(),
+            )
+            .unwrap();
             panic!("a secret");
         }
         let folder = tempfile::tempdir().unwrap();
