@@ -50,7 +50,7 @@ pub fn run(app: &App, args: Args, out: &mut dyn Write) -> Result<Exit> {
         dashboard: dashboard.as_ref(),
         audit: &audit,
         has_allow_list: scope.allowed.is_some(),
-        stale_users: stale_users.filter(|user| query.filter.selects_user(Some(user))).collect(),
+        stale_users: stale_users.filter(|user| query.selects_user(user)).collect(),
         now,
     };
     if args.output.as_os_str() == "-" {

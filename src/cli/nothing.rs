@@ -5,7 +5,8 @@ use anyhow::Result;
 use super::App;
 use super::reading::SourceArgs;
 use crate::clients;
-use crate::report::{Filter, Names, Query};
+use crate::config::Glob;
+use crate::report::{Filter, NO_TEAM, Names, PLAIN_PROMPTS, Query, UNRECORDED};
 
 /// Why the query selects no run.
 pub fn why(app: &App, source: &SourceArgs, query: &Query) -> Result<String> {
@@ -13,6 +14,11 @@ pub fn why(app: &App, source: &SourceArgs, query: &Query) -> Result<String> {
     let Some((first, last)) = names.span else { return Ok(where_it_looked(app, source)) };
     let filter = &query.filter;
     let mut lines = misspelt(filter, &names);
+    for start in &filter.sessions {
+        if query.ledger.sessions_starting(start)?.is_empty() {
+            lines.push(format!("No session starts with {start}; `cmdmeter session` lists them."));
+        }
+    }
     if lines.is_empty() {
         lines.push(format!("There are runs from {} to {}.", filter.zone.date(first), filter.zone.date(last)));
     }
@@ -28,14 +34,20 @@ pub fn misspelt(filter: &Filter, names: &Names) -> Vec<String> {
         ("model", &filter.models, &names.models),
         ("project", &filter.projects, &names.projects),
         ("user", &filter.users, &names.users),
+        ("team", &filter.teams, &names.teams),
     ] {
-        for pattern in patterns {
+        let is_label =
+            |pattern: &&Glob| [PLAIN_PROMPTS, UNRECORDED, NO_TEAM].iter().any(|label| pattern.is(label));
+        for pattern in patterns.iter().filter(|pattern| !is_label(pattern)) {
             if let Some(nearest) = Names::nearest(known, pattern) {
                 lines.push(format!("No {noun} matches '{pattern}'. Did you mean {nearest}?"));
             } else if known.is_empty() {
                 lines.push(format!("No run so far has a {noun}."));
             }
         }
+    }
+    if !filter.teams.is_empty() && names.teams.is_empty() {
+        lines.push("Put users into teams under [teams] in config.toml.".to_owned());
     }
     lines
 }

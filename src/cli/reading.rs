@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use clap::builder::PossibleValuesParser;
+use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser};
 
 use super::app::warn;
 use super::{App, answer};
 use crate::clients;
-use crate::config::Glob;
+use crate::config::{Config, Glob};
 use crate::ingest::Found;
 use crate::ledger::Ledger;
 use crate::model::{Name, Time};
@@ -19,8 +19,11 @@ use crate::report::{Filter, Moment, Query, Zone};
 #[derive(clap::Args)]
 pub struct FormatArg {
     /// How to print the result
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(long, value_enum, default_value_t, default_value_if("json", "true", "json"))]
     pub format: Format,
+    /// The same as --format json
+    #[arg(long, short, overrides_with = "format")]
+    json: bool,
 }
 
 #[derive(clap::Args)]
@@ -79,11 +82,11 @@ pub fn throwaway(app: &App, paths: &[impl AsRef<Path>]) -> Result<Ledger> {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Filters")]
 pub struct FilterArgs {
-    /// Runs that started on or after this day (2026-12-01), or in the last days (7d)
-    #[arg(long, value_name = "WHEN")]
+    /// Runs that started on or after this: 2026-12-01, 20261201, 2026-12, today, yesterday, 5h, 7d, 2w or an RFC 3339 time
+    #[arg(long, short, value_name = "WHEN")]
     since: Option<Moment>,
-    /// Runs that started on or before this day
-    #[arg(long, value_name = "WHEN")]
+    /// Runs that started on or before this, in the same forms
+    #[arg(long, short, value_name = "WHEN")]
     until: Option<Moment>,
     /// The zone in which days are formed, such as Europe/Berlin [default: this machine's]
     #[arg(long, value_name = "ZONE", allow_hyphen_values = true)]
@@ -97,7 +100,13 @@ pub struct FilterArgs {
     /// Runs by this user
     #[arg(long, value_name = "GLOB")]
     user: Vec<String>,
-    /// Usage of this command or loaded skill, such as 'modernize:*'
+    /// Runs by the users of this team in config.toml
+    #[arg(long, value_name = "GLOB")]
+    team: Vec<String>,
+    /// Runs in this session, by any unambiguous start of its id
+    #[arg(long, value_name = "ID", value_parser = NonEmptyStringValueParser::new())]
+    session: Vec<String>,
+    /// Usage of this command or loaded skill, such as 'modernize:*' or '(plain prompts)'
     #[arg(long, value_name = "GLOB")]
     command: Vec<String>,
     /// Usage of this plugin's commands and skills
@@ -125,21 +134,30 @@ impl FilterArgs {
             clients: self.client.iter().map(Name::new).collect(),
             projects: globs(&self.project),
             users: globs(&self.user),
+            teams: globs(&self.team),
+            sessions: self.session.iter().map(|start| Name::new(start.trim())).collect(),
             commands: globs(&self.command),
             plugins: globs(&self.plugin),
             models: self.model.iter().map(|model| Glob::new(&pricing::canonical(model))).collect(),
         })
     }
 
-    pub fn query<'a>(&self, app: &'a App, ledger: &'a Ledger) -> Result<Query<'a>> {
+    /// Reports show runs renamed, so a former name must find them under the new one.
+    pub fn renamed_filter(&self, config: &Config) -> Result<Filter> {
         let mut filter = self.filter()?;
-        // Runs are shown renamed, so a former name must find them there.
-        for glob in &mut filter.commands {
-            let name = glob.to_string();
-            if !name.contains(['*', '?']) {
-                *glob = Glob::new(&app.config.renamed(&name.into()));
+        let rename = |globs: &mut [Glob], new_name: &dyn Fn(&Name) -> Name| {
+            for glob in globs.iter_mut().filter(|glob| !glob.to_string().contains(['*', '?'])) {
+                *glob = Glob::new(&new_name(&glob.to_string().into()));
             }
-        }
+        };
+        rename(&mut filter.commands, &|name| config.renamed(name));
+        rename(&mut filter.projects, &|name| config.project(name));
+        Ok(filter)
+    }
+
+    pub fn query<'a>(&self, app: &'a App, ledger: &'a Ledger) -> Result<Query<'a>> {
+        let mut filter = self.renamed_filter(&app.config)?;
+        filter.resolve_sessions(|start| ledger.sessions_starting(start))?;
         Ok(Query { ledger, config: &app.config, filter, owner: app.owner(ledger)? })
     }
 }

@@ -9,11 +9,12 @@ use toml::de::DeTable;
 
 use super::entry::{Entry, Problem, entries};
 use super::glob::has_wildcard;
+use super::renames::Renames;
 use super::{Config, Env, ReceiptMode, prices};
 use crate::model::Money;
 
 const SETTINGS: [&str; 3] = ["user", "receipt", "export_dir"];
-const TABLES: [&str; 4] = ["prices", "budgets", "aliases", "teams"];
+const TABLES: [&str; 5] = ["prices", "budgets", "aliases", "projects", "teams"];
 
 /// Applies every sound setting in the file, if there is one, and reports the first mistake.
 pub fn read(path: &Path, env: &Env, config: &mut Config) -> anyhow::Result<()> {
@@ -38,7 +39,8 @@ pub fn read(path: &Path, env: &Env, config: &mut Config) -> anyhow::Result<()> {
         let read_row = match entry.key {
             "prices" => |row: Entry, config: &mut Config| prices::read(row, &mut config.prices),
             "budgets" => budget,
-            "aliases" => rename,
+            "aliases" => |row: Entry, config: &mut Config| rename(row, &mut config.renames),
+            "projects" => |row: Entry, config: &mut Config| rename(row, &mut config.projects),
             "teams" => team,
             _ => {
                 problems.extend(setting(entry, path, env, config).err());
@@ -93,8 +95,8 @@ fn budget(row: Entry, config: &mut Config) -> Result<(), Problem> {
 }
 
 /// `old = "new"`, or `new = ["old", "older"]`.
-fn rename(row: Entry, config: &mut Config) -> Result<(), Problem> {
-    let mut add = |old, new| config.renames.add(old, new).map_err(|reason| row.problem(reason));
+fn rename(row: Entry, renames: &mut Renames) -> Result<(), Problem> {
+    let mut add = |old, new| renames.add(old, new).map_err(|reason| row.problem(reason));
     match row.list() {
         Some(olds) => olds.into_iter().try_for_each(|old| add(old.text("a list of names")?, row.key)),
         None => add(row.key, row.text("the name to merge it into")?),

@@ -3,8 +3,12 @@
 use std::convert::Infallible;
 use std::fmt;
 use std::str::FromStr;
+use std::sync::{Mutex, PoisonError};
 
+use rustc_hash::FxHashMap;
 use wildmatch::WildMatch;
+
+use crate::model::Name;
 
 const WILDCARDS: [char; 2] = ['*', '?'];
 
@@ -20,6 +24,11 @@ impl Glob {
 
     pub fn matches(&self, name: &str) -> bool {
         self.0.matches(name)
+    }
+
+    /// Whether the pattern is this very text, in any case.
+    pub fn is(&self, text: &str) -> bool {
+        self.0.pattern_chars().iter().map(char::to_ascii_lowercase).eq(text.chars())
     }
 
     /// An exact name beats any pattern; then more fixed characters beat fewer.
@@ -54,21 +63,38 @@ pub(super) fn has_wildcard(text: &str) -> bool {
 
 /// Globs with a value each. The most specific match wins, and the first among equals.
 #[derive(Default)]
-pub(super) struct Rules<T>(Vec<(Glob, T)>);
+pub(super) struct Rules<T> {
+    rules: Vec<(Glob, T)>,
+    /// The place of each name's rule: a report asks a million times about the same few hundred names.
+    found: Mutex<FxHashMap<Name, Option<usize>>>,
+}
 
 impl<T: PartialEq> Rules<T> {
     pub fn add(&mut self, pattern: &str, value: T) -> Result<(), String> {
         let glob = Glob::new(&pattern.to_lowercase());
-        if self.0.iter().any(|(other, its_value)| *other == glob && *its_value != value) {
+        if self.rules.iter().any(|(other, its_value)| *other == glob && *its_value != value) {
             return Err(format!("{pattern:?} was already given another value"));
         }
-        let place = self.0.partition_point(|(other, _)| other.specificity() >= glob.specificity());
-        self.0.insert(place, (glob, value));
+        let place = self.rules.partition_point(|(other, _)| other.specificity() >= glob.specificity());
+        self.rules.insert(place, (glob, value));
+        self.found = Mutex::default();
         Ok(())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.rules.is_empty()
     }
 
     /// The value of the best rule that matches any of the names.
     pub fn find(&self, names: &[&str]) -> Option<&T> {
-        self.0.iter().find(|(glob, _)| names.iter().any(|name| glob.matches(name))).map(|(_, value)| value)
+        if self.is_empty() {
+            return None;
+        }
+        let mut found = self.found.lock().unwrap_or_else(PoisonError::into_inner);
+        let place = |name: &&str| {
+            let search = || self.rules.iter().position(|(glob, _)| glob.matches(name));
+            *found.entry(Name::new(name)).or_insert_with(search)
+        };
+        names.iter().filter_map(place).min().map(|place| &self.rules[place].1)
     }
 }

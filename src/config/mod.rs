@@ -42,6 +42,7 @@ pub struct Config {
     budgets: Rules<Money>,
     /// The table `[aliases]`.
     renames: Renames,
+    projects: Renames,
     teams: Rules<Name>,
 }
 
@@ -73,7 +74,12 @@ impl Config {
 
     /// The name under which reports show the command.
     pub fn renamed(&self, command: &Name) -> Name {
-        self.renames.resolve(command)
+        self.renames.of_command(command)
+    }
+
+    /// The name under which reports show the project.
+    pub fn project(&self, project: &Name) -> Name {
+        self.projects.of_project(project)
     }
 
     pub fn team(&self, user: &str) -> Option<Name> {

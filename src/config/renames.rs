@@ -1,4 +1,4 @@
-//! Old names of commands and skills, and the names under which reports show them.
+//! Old names of commands, skills or projects, and the names under which reports show them.
 
 use super::glob::{Rules, has_wildcard, without_sigil};
 use crate::model::Name;
@@ -13,16 +13,26 @@ impl Renames {
             return Err(format!("a rename needs one name to merge into, not {new:?}"));
         }
         let old = without_sigil(old);
-        if new != old && self.resolve(&new) == old {
+        if new != old && self.of_command(&new) == old {
             return Err(format!("{old:?} and {new:?} are renamed to each other"));
         }
         self.0.add(old, new)
     }
 
+    pub fn of_command(&self, command: &Name) -> Name {
+        self.follow(command, |name| self.rename(name))
+    }
+
+    pub fn of_project(&self, project: &Name) -> Name {
+        self.follow(project, |name| self.0.find(&[name]).cloned())
+    }
+
     /// Follows renames to the last name.
-    pub fn resolve(&self, command: &Name) -> Name {
-        let (mut name, mut passed) = (command.clone(), Vec::new());
-        while let Some(next) = self.rename(&name).filter(|next| !passed.contains(next)) {
+    fn follow(&self, first: &Name, step: impl Fn(&str) -> Option<Name>) -> Name {
+        let (mut name, mut passed) = (first.clone(), Vec::new());
+        while !self.0.is_empty()
+            && let Some(next) = step(&name).filter(|next| !passed.contains(next))
+        {
             passed.push(std::mem::replace(&mut name, next));
         }
         name

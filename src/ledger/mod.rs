@@ -9,6 +9,7 @@ mod open;
 mod receipts;
 mod run_row;
 mod runs;
+mod session_ids;
 mod sharing;
 mod sources;
 mod written;

@@ -10,10 +10,10 @@ use super::{
     Column, Format, Marks, Record, Records, Table, heading, human, object, usage_fields, write_json,
 };
 use crate::model::{Kind, Money, Run, Trigger};
-use crate::report::{By, Label, Report, Row, Tally, Zone};
+use crate::report::{By, Label, NO_TEAM, PLAIN_PROMPTS, Report, Row, Tally, UNRECORDED, Zone};
 
 /// With fewer runs than this, the nearest rank of p95 is the last.
-const RUNS_FOR_P95: usize = 20;
+const RUNS_FOR_P95: u64 = 20;
 const OVERVIEW_PROJECTS: usize = 10;
 
 /// What the default report adds where few commands are typed.
@@ -35,8 +35,9 @@ fn names(key: By) -> (&'static str, &'static str, &'static str) {
         By::Project => ("project", "Project", "(unknown)"),
         By::Branch => ("branch", "Branch", "(no branch)"),
         By::User => ("user", "User", "(unknown)"),
-        By::Team => ("team", "Team", "(no team)"),
+        By::Team => ("team", "Team", NO_TEAM),
         By::Session => ("session", "Session", "(unknown)"),
+        By::Hour => ("hour", "Hour", "-"),
         By::Day => ("day", "Day", "-"),
         By::Week => ("week", "Week of", "-"),
         By::Month => ("month", "Month", "-"),
@@ -52,6 +53,7 @@ fn value(key: By, label: &Label) -> Option<String> {
         Label::Name(name) | Label::Command(name, _) => Some(name.to_string()),
         Label::Date(date) if key == By::Month => Some(date.format("%Y-%m").to_string()),
         Label::Date(date) => Some(date.to_string()),
+        Label::Hour(hour) => Some(hour.format("%Y-%m-%dT%H:%M").to_string()),
         Label::Prompts | Label::Unrecorded | Label::None => None,
     }
 }
@@ -60,8 +62,9 @@ fn value(key: By, label: &Label) -> Option<String> {
 pub fn label_text(key: By, label: &Label) -> String {
     match label {
         Label::Command(name, trigger) => human::command(name, *trigger),
-        Label::Prompts => "(plain prompts)".to_owned(),
-        Label::Unrecorded => "(unrecorded)".to_owned(),
+        Label::Prompts => PLAIN_PROMPTS.to_owned(),
+        Label::Unrecorded => UNRECORDED.to_owned(),
+        Label::Hour(hour) => hour.format("%Y-%m-%d %H:%M").to_string(),
         _ => value(key, label).unwrap_or_else(|| names(key).2.to_owned()),
     }
 }
@@ -89,10 +92,10 @@ fn tally_record(report: &Report, tally: &Tally) -> Record {
     record.extend(usage_fields(&tally.usage, true));
     record.extend([
         ("share", report.share(tally).into()),
-        ("cost_p50_usd", tally.costs.percentile(50).map(Money::dollars).into()),
-        ("cost_p95_usd", tally.costs.percentile(95).map(Money::dollars).into()),
-        ("duration_p50_ms", tally.durations_ms.percentile(50).into()),
-        ("duration_p95_ms", tally.durations_ms.percentile(95).into()),
+        ("cost_p50_usd", tally.cost.p50.map(Money::dollars).into()),
+        ("cost_p95_usd", tally.cost.p95.map(Money::dollars).into()),
+        ("duration_p50_ms", tally.duration_ms.p50.into()),
+        ("duration_p95_ms", tally.duration_ms.p95.into()),
     ]);
     record
 }
@@ -180,16 +183,16 @@ fn figures(tally: &Tally, share: Option<f64>, marks: &mut Marks) -> [String; 10]
         marks.cost(&tally.usage),
         share.map(human::percent).unwrap_or_default(),
         share.map(human::bar).unwrap_or_default(),
-        or_dash(tally.costs.percentile(50).map(human::money)),
-        or_dash(tally.costs.percentile(95).map(human::money)),
-        or_dash(tally.durations_ms.percentile(50).map(human::duration)),
-        or_dash(tally.durations_ms.percentile(95).map(human::duration)),
+        or_dash(tally.cost.p50.map(human::money)),
+        or_dash(tally.cost.p95.map(human::money)),
+        or_dash(tally.duration_ms.p50.map(human::duration)),
+        or_dash(tally.duration_ms.p95.map(human::duration)),
     ]
 }
 
 fn explanations(report: &Report, zone: Zone) -> impl Iterator<Item = String> {
     let has = |key| report.keys.contains(&key);
-    let is_thin = report.rows.iter().any(|row| (1..RUNS_FOR_P95).contains(&row.tally.costs.values().len()));
+    let is_thin = report.rows.iter().any(|row| (1..RUNS_FOR_P95).contains(&row.tally.cost.count));
     let percentiles = format!(
         "p50 is the median run; 95% stay within p95{}.",
         if is_thin { format!(" (under {RUNS_FOR_P95} runs, it is the highest)") } else { String::new() }
@@ -204,7 +207,7 @@ fn explanations(report: &Report, zone: Zone) -> impl Iterator<Item = String> {
     };
     let has_no_teams = report.keys == [By::Team] && report.rows.iter().all(|row| row.labels == [Label::None]);
     [
-        (!report.total.costs.values().is_empty(), percentiles),
+        (report.total.cost.count > 0, percentiles),
         (is_split, "A run with parts in several rows counts in each, and once in the total.".to_owned()),
         (report.unrecorded.known.is_some(), unrecorded),
         (report.keys.iter().any(|key| key.is_period()), format!("Days are in {zone}.")),

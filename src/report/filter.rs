@@ -1,57 +1,15 @@
 //! Which runs and slices a question is about.
 
-use std::str::FromStr;
-
-use chrono::{Days, NaiveDate, NaiveTime, TimeDelta, TimeZone};
+use anyhow::{Result, bail};
 
 use super::Zone;
 use crate::config::Glob;
-use crate::model::{DAY_MS, Invocation, Name, Run, Slice, Time};
+use crate::model::{Invocation, Kind, Name, Run, Slice, Time};
 
-/// An end of a period, as the user writes it.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Moment {
-    Date(NaiveDate),
-    DaysAgo(u32),
-}
-
-impl FromStr for Moment {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let days = text.strip_suffix('d').and_then(|days| days.parse().ok()).map(Self::DaysAgo);
-        let date = || NaiveDate::parse_from_str(text, "%Y-%m-%d").ok().filter(|_| text.find('-') == Some(4));
-        days.or_else(|| date().map(Self::Date))
-            .ok_or("expected a date such as 2026-12-01, or days such as 7d")
-    }
-}
-
-impl Moment {
-    /// The first instant of a period that begins here.
-    pub fn as_start(self, zone: Zone) -> Time {
-        match self {
-            Self::Date(date) => start_of(date, zone),
-            Self::DaysAgo(days) => Time::now().plus_ms(-i64::from(days) * DAY_MS),
-        }
-    }
-
-    /// The first instant after a period that ends here; a date is inclusive.
-    pub fn as_end(self, zone: Zone) -> Time {
-        match self {
-            Self::Date(date) => {
-                date.checked_add_days(Days::new(1)).map_or(Time::MAX, |next| start_of(next, zone))
-            }
-            Self::DaysAgo(_) => self.as_start(zone),
-        }
-    }
-}
-
-/// Where daylight saving skips midnight, the day starts when the clocks resume.
-fn start_of(date: NaiveDate, zone: Zone) -> Time {
-    let half_hours = (0..=48).map(|step| date.and_time(NaiveTime::MIN) + TimeDelta::minutes(30 * step));
-    let first = half_hours.filter_map(|local| zone.from_local_datetime(&local).earliest()).next();
-    Time(first.map_or(0, |start| start.timestamp_millis()))
-}
+/// What tables call the usage that has no owner or team. Filters take these names, but no wildcard does.
+pub const PLAIN_PROMPTS: &str = "(plain prompts)";
+pub const UNRECORDED: &str = "(unrecorded)";
+pub const NO_TEAM: &str = "(no team)";
 
 /// Each list is empty for "any", and otherwise needs one match.
 #[derive(Clone, Debug)]
@@ -62,6 +20,9 @@ pub struct Filter {
     pub clients: Vec<Name>,
     pub projects: Vec<Glob>,
     pub users: Vec<Glob>,
+    pub teams: Vec<Glob>,
+    /// Whole ids, once [`Filter::resolve_sessions`] has run.
+    pub sessions: Vec<Name>,
     pub commands: Vec<Glob>,
     pub plugins: Vec<Glob>,
     pub models: Vec<Glob>,
@@ -75,6 +36,8 @@ impl Default for Filter {
             clients: Vec::new(),
             projects: Vec::new(),
             users: Vec::new(),
+            teams: Vec::new(),
+            sessions: Vec::new(),
             commands: Vec::new(),
             plugins: Vec::new(),
             models: Vec::new(),
@@ -87,6 +50,36 @@ pub(super) fn allows(globs: &[Glob], name: Option<&str>) -> bool {
 }
 
 impl Filter {
+    /// Completes the starts of sessions' ids. `starting` gives the first few ids that begin so, in order.
+    pub fn resolve_sessions(&mut self, starting: impl Fn(&str) -> Result<Vec<Name>>) -> Result<()> {
+        for wanted in &mut self.sessions {
+            let mut found = starting(wanted)?;
+            if found.is_empty() {
+                found = starting(&wanted.to_lowercase())?;
+            }
+            match found.as_slice() {
+                [only] => *wanted = only.clone(),
+                [one, other, ..] if !found.contains(wanted) => {
+                    bail!(
+                        "several sessions start with {wanted}, such as {one} and {other}; give more of the id"
+                    )
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    pub fn selects_team(&self, team: Option<&str>) -> bool {
+        allows(&self.teams, team) || (team.is_none() && self.teams.iter().any(|glob| glob.is(NO_TEAM)))
+    }
+
+    /// Whether `--command` names what runs of this kind use outside any command or skill.
+    pub fn names_ownerless(&self, kind: Kind) -> bool {
+        let label = if kind == Kind::Unrecorded { UNRECORDED } else { PLAIN_PROMPTS };
+        self.plugins.is_empty() && self.commands.iter().any(|glob| glob.is(label))
+    }
+
     pub fn selects_user(&self, user: Option<&str>) -> bool {
         allows(&self.users, user)
     }
@@ -107,7 +100,9 @@ impl Filter {
     }
 
     pub fn selects_slice(&self, run: &Run, slice: &Slice) -> bool {
-        self.selects_model(&slice.model) && self.selects_owner(run.owner(slice).map(|(owner, _)| owner))
+        let owner = run.owner(slice).map(|(owner, _)| owner);
+        self.selects_model(&slice.model)
+            && (self.selects_owner(owner) || (owner.is_none() && self.names_ownerless(run.kind)))
     }
 
     /// Whether `--command`, `--plugin` or `--model` was given.
@@ -120,12 +115,16 @@ impl Filter {
         self.splits_runs()
             || self.period != (Time::MIN, Time::MAX)
             || !(self.clients.is_empty() && self.projects.is_empty() && self.users.is_empty())
+            || !(self.teams.is_empty() && self.sessions.is_empty())
     }
 
     /// Drops the slices that are not selected, and says whether the run still is.
     pub fn narrow(&self, run: &mut Run) -> bool {
         if !self.splits_runs() {
             return true;
+        }
+        if run.slices.is_empty() && run.invocations().next().is_none() {
+            return self.models.is_empty() && self.names_ownerless(run.kind);
         }
         let mut slices = std::mem::take(&mut run.slices);
         slices.retain(|slice| self.selects_slice(run, slice));

@@ -9,15 +9,25 @@ use super::tally::{Counter, Part};
 use super::{By, Label, Query, Tally};
 use crate::model::{Kind, Name, Run, Slice, Usage};
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Report {
     pub keys: Vec<By>,
     /// Key by key: periods in time order, the rest dearest first.
     pub rows: Vec<Row>,
+    /// With several keys, and where asked for: the rows of a report by the first alone, in any order.
+    pub subtotals: Vec<Row>,
     pub total: Tally,
     /// The part of the total that belongs to no run.
     pub unrecorded: Usage,
     pub unpriced_models: BTreeSet<Name>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+pub enum Direction {
+    /// Oldest first, or cheapest first
+    Asc,
+    /// Newest first, or dearest first
+    Desc,
 }
 
 #[derive(Debug)]
@@ -28,6 +38,20 @@ pub struct Row {
 }
 
 impl Report {
+    /// Puts the rows into their usual order, or turns it: that of the periods, or failing those of the
+    /// first key's costs.
+    pub fn sort(&mut self, direction: Option<Direction>) {
+        let has_period = self.keys.iter().any(|key| key.is_period());
+        let is_turned = |(at, key): (usize, &By)| match direction {
+            Some(Direction::Desc) => key.is_period(),
+            Some(Direction::Asc) => !has_period && at == 0,
+            None => false,
+        };
+        let keys: Vec<(By, bool)> =
+            self.keys.iter().enumerate().map(|key| (*key.1, is_turned(key))).collect();
+        self.rows = sorted(std::mem::take(&mut self.rows), &keys, 0);
+    }
+
     /// A row's part of the total cost, from 0 to 1.
     pub fn share(&self, tally: &Tally) -> Option<f64> {
         tally.usage.cost?.share_of(self.total.usage.cost?)
@@ -57,20 +81,7 @@ struct Pending {
 
 impl<'a> Grouping<'a> {
     pub fn new(query: &'a Query<'a>, keys: &[By]) -> Self {
-        let mut distinct = Vec::new();
-        for &key in keys {
-            // Two plugins' versions 1.0 have nothing in common.
-            if key == By::Version
-                && !keys.contains(&By::Command)
-                && !keys.contains(&By::Plugin)
-                && !distinct.contains(&key)
-            {
-                distinct.push(By::Plugin);
-            }
-            if !distinct.contains(&key) {
-                distinct.push(key);
-            }
-        }
+        let distinct = By::completed(keys);
         Self {
             query,
             labels: vec![Label::None; distinct.len()],
@@ -94,11 +105,10 @@ impl<'a> Grouping<'a> {
         let mut whole = Part::default();
         for (number, run) in runs.iter().enumerate() {
             self.split(number, run);
-            let usage = run.usage();
+            run.slices.iter().for_each(|slice| whole.usage += &slice.usage);
             if run.kind == Kind::Unrecorded {
-                self.unrecorded += &usage;
+                self.unrecorded += &run.usage();
             }
-            whole.usage += &usage;
             count_in(&mut whole, run);
         }
         self.total.add(&whole);
@@ -151,6 +161,7 @@ impl<'a> Grouping<'a> {
             self.counters.push(Counter::default());
             self.counters.len() - 1
         });
+        self.counters[place].add_model(&slice.model);
         let at = self.parts.iter().position(|pending| pending.place == place).unwrap_or_else(|| {
             self.parts.push(Pending { place, part: Part::default(), timed: None });
             self.parts.len() - 1
@@ -167,14 +178,18 @@ impl<'a> Grouping<'a> {
             labels,
             tally: std::mem::take(&mut self.counters[place]).finish(),
         };
-        let rows = self.places.into_iter().map(row).collect();
-        Report {
-            rows: sorted(rows, &self.keys, 0),
+        let rows: Vec<Row> = self.places.into_iter().map(row).collect();
+        rows.iter().flat_map(|row| &row.tally.models).for_each(|model| self.total.add_model(model));
+        let mut report = Report {
+            rows,
+            subtotals: Vec::new(),
             keys: self.keys,
             total: self.total.finish(),
             unrecorded: self.unrecorded,
             unpriced_models: self.unpriced_models,
-        }
+        };
+        report.sort(None);
+        report
     }
 }
 
@@ -184,9 +199,9 @@ fn count_in(part: &mut Part, run: &Run) {
     part.duration_ms = part.duration_ms.into_iter().chain(run.duration_ms).reduce(i64::saturating_add);
 }
 
-/// Orders rows that agree in the keys before `depth`.
-fn sorted(rows: Vec<Row>, keys: &[By], depth: usize) -> Vec<Row> {
-    let Some(key) = keys.get(depth).filter(|_| rows.len() > 1) else { return rows };
+/// Orders rows that agree in the keys before `depth`. With each key goes whether its order is turned.
+fn sorted(rows: Vec<Row>, keys: &[(By, bool)], depth: usize) -> Vec<Row> {
+    let Some(&(key, is_turned)) = keys.get(depth).filter(|_| rows.len() > 1) else { return rows };
     let mut groups: FxHashMap<Label, Vec<Row>> = FxHashMap::default();
     for row in rows {
         groups.entry(row.labels[depth].clone()).or_insert_with(|| Vec::with_capacity(1)).push(row);
@@ -196,5 +211,8 @@ fn sorted(rows: Vec<Row>, keys: &[By], depth: usize) -> Vec<Row> {
         let sum: Usage = rows.iter().filter(|_| !key.is_period()).map(|row| &row.tally.usage).sum();
         (Reverse((sum.cost, sum.tokens.total())), label.clone())
     });
+    if is_turned {
+        groups.reverse();
+    }
     groups.into_iter().flat_map(|(_, rows)| sorted(rows, keys, depth + 1)).collect()
 }

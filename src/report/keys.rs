@@ -1,6 +1,6 @@
 //! What reports group by.
 
-use chrono::{Datelike, NaiveDate, Weekday};
+use chrono::{Datelike, NaiveDate, NaiveDateTime, Weekday};
 
 use super::Query;
 use crate::model::{Kind, Name, Run, Slice, Trigger};
@@ -19,6 +19,7 @@ pub enum By {
     User,
     Team,
     Session,
+    Hour,
     Day,
     Week,
     Month,
@@ -30,6 +31,8 @@ pub enum Label {
     Name(Name),
     /// A day, or the first day of a week or month.
     Date(NaiveDate),
+    /// Its start on the clock of the report's zone.
+    Hour(NaiveDateTime),
     Command(Name, Trigger),
     /// By command: what plain prompts used outside any skill.
     Prompts,
@@ -39,8 +42,22 @@ pub enum Label {
 }
 
 impl By {
+    /// The keys of a report by these: each once, and a version after its plugin, since two plugins'
+    /// versions 1.0 have nothing in common.
+    pub fn completed(keys: &[Self]) -> Vec<Self> {
+        let has_owner = keys.contains(&Self::Command) || keys.contains(&Self::Plugin);
+        let mut distinct = Vec::new();
+        for &key in keys {
+            if !distinct.contains(&key) {
+                distinct.extend((key == Self::Version && !has_owner).then_some(Self::Plugin));
+                distinct.push(key);
+            }
+        }
+        distinct
+    }
+
     pub fn is_period(self) -> bool {
-        matches!(self, Self::Day | Self::Week | Self::Month)
+        matches!(self, Self::Hour | Self::Day | Self::Week | Self::Month)
     }
 
     /// Whether one run's slices can differ in it.
@@ -78,6 +95,7 @@ impl By {
             Self::User => name(run.user.as_ref()),
             Self::Team => name(run.user.as_ref().and_then(|user| query.config.team(user)).as_ref()),
             Self::Session => name(Some(&run.session)),
+            Self::Hour => Label::Hour(query.filter.zone.hour(run.started)),
             Self::Day | Self::Week | Self::Month => {
                 self.first_day(query.filter.zone.date(run.started)).map_or(Label::None, Label::Date)
             }

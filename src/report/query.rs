@@ -112,14 +112,31 @@ impl Query<'_> {
         state != RunState::Forgotten
             && (filter.period.0..filter.period.1).contains(&run.started)
             && (filter.clients.is_empty() || filter.clients.contains(&run.client))
-            && filter.selects_user(Some(run.user.as_ref().unwrap_or(&self.owner)))
+            && (filter.sessions.is_empty() || filter.sessions.contains(&run.session))
+            && self.selects_user(run.user.as_ref().unwrap_or(&self.owner))
             // A merged run has no project left to match, yet an earlier export may have had it.
-            && (state == RunState::Merged || allows(&filter.projects, run.project.as_deref()))
+            && (state == RunState::Merged || self.selects_project(run.project.as_ref()))
     }
 
-    /// A stored run as reports show it: with its user, and its commands and skills renamed.
+    /// Whether `--user` and `--team` accept the user.
+    pub fn selects_user(&self, user: &str) -> bool {
+        self.filter.selects_user(Some(user))
+            && (self.filter.teams.is_empty() || self.filter.selects_team(self.config.team(user).as_deref()))
+    }
+
+    /// Whether `--project` accepts a recorded name, or the one that it is merged into.
+    pub fn selects_project(&self, project: Option<&Name>) -> bool {
+        let accepts = |name: Option<&str>| allows(&self.filter.projects, name);
+        accepts(project.map(Name::as_str))
+            || accepts(project.map(|name| self.config.project(name)).as_deref())
+    }
+
+    /// A stored run as reports show it: with its user, and its project, command and skills renamed.
     pub fn present(&self, mut run: Run) -> Run {
         run.user.get_or_insert_with(|| self.owner.clone());
+        if let Some(project) = &mut run.project {
+            *project = self.config.project(project);
+        }
         for invoked in run.command.iter_mut().chain(&mut run.skills) {
             invoked.name = self.config.renamed(&invoked.name);
         }

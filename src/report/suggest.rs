@@ -17,6 +17,7 @@ pub struct Names {
     pub models: BTreeSet<Name>,
     pub projects: BTreeSet<Name>,
     pub users: BTreeSet<Name>,
+    pub teams: BTreeSet<Name>,
     /// When the first and the last run started.
     pub span: Option<(Time, Time)>,
 }
@@ -40,6 +41,7 @@ impl Names {
             names.span = Some((first.min(run.started), last.max(run.started)));
             Ok(())
         })?;
+        names.teams = names.users.iter().filter_map(|user| query.config.team(user)).collect();
         Ok(names)
     }
 

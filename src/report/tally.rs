@@ -1,6 +1,7 @@
 //! Sums and percentiles over runs.
 
-use crate::model::{Money, Usage};
+use super::FEWEST_RUNS;
+use crate::model::{Money, Name, Usage};
 
 /// Values in ascending order.
 #[derive(Clone, Debug, Default)]
@@ -22,6 +23,25 @@ impl<T: Copy> Samples<T> {
     pub fn percentile(&self, percent: usize) -> Option<T> {
         self.0.get((self.0.len() * percent).div_ceil(100).saturating_sub(1)).copied()
     }
+
+    pub fn spread(&self) -> Spread<T> {
+        Spread { count: self.0.len() as u64, p50: self.percentile(50), p95: self.percentile(95) }
+    }
+}
+
+/// What a report says of some values.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Spread<T> {
+    pub count: u64,
+    pub p50: Option<T>,
+    pub p95: Option<T>,
+}
+
+impl<T> Spread<T> {
+    /// Whether its percentiles rest on too few runs to be trusted.
+    pub fn is_thin(&self) -> bool {
+        (1..FEWEST_RUNS as u64).contains(&self.count)
+    }
 }
 
 /// What some runs, or their parts in one row, come to.
@@ -30,9 +50,13 @@ pub struct Tally {
     /// Unrecorded usage is no run.
     pub runs: u64,
     pub usage: Usage,
+    /// Sorted, without the unknown one.
+    pub models: Vec<Name>,
     /// Of the runs that have calls and a price.
+    pub cost: Spread<Money>,
+    pub duration_ms: Spread<i64>,
+    /// The values behind `cost`, for drawing. Empty where a server did the grouping.
     pub costs: Samples<Money>,
-    pub durations_ms: Samples<i64>,
 }
 
 /// One run's part in a row.
@@ -48,6 +72,7 @@ pub(super) struct Part {
 pub(super) struct Counter {
     runs: u64,
     usage: Usage,
+    models: Vec<Name>,
     costs: Vec<Money>,
     durations_ms: Vec<i64>,
 }
@@ -62,12 +87,22 @@ impl Counter {
         }
     }
 
-    pub fn finish(self) -> Tally {
+    pub fn add_model(&mut self, model: &Name) {
+        if !model.is_empty() && !self.models.contains(model) {
+            self.models.push(model.clone());
+        }
+    }
+
+    pub fn finish(mut self) -> Tally {
+        self.models.sort();
+        let costs = Samples::from(self.costs);
         Tally {
             runs: self.runs,
             usage: self.usage,
-            costs: self.costs.into(),
-            durations_ms: self.durations_ms.into(),
+            models: self.models,
+            cost: costs.spread(),
+            duration_ms: Samples::from(self.durations_ms).spread(),
+            costs,
         }
     }
 }

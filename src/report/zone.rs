@@ -3,7 +3,9 @@
 use std::fmt;
 use std::str::FromStr;
 
-use chrono::{FixedOffset, Local, MappedLocalTime, NaiveDate, NaiveDateTime, NaiveTime, Offset, TimeZone};
+use chrono::{
+    FixedOffset, Local, MappedLocalTime, NaiveDate, NaiveDateTime, NaiveTime, Offset, TimeZone, Timelike,
+};
 use chrono_tz::{TZ_VARIANTS, Tz};
 
 use crate::model::Time;
@@ -25,6 +27,12 @@ impl Zone {
 
     pub fn date(self, time: Time) -> NaiveDate {
         time.utc().with_timezone(&self).date_naive()
+    }
+
+    /// The start of the hour, on this zone's clock.
+    pub fn hour(self, time: Time) -> NaiveDateTime {
+        let local = time.utc().with_timezone(&self).naive_local();
+        local.date().and_hms_opt(local.hour(), 0, 0).unwrap_or(local)
     }
 
     /// `2026-12-01 14:05`.

@@ -53,7 +53,7 @@ fn figures(report: &Report, tally: &Tally, marks: &mut Marks) -> Value {
         cell(words::money(cost), cost.map(Money::dollars))
     };
     let or_dash = |text: Option<String>| text.unwrap_or_else(|| "-".to_owned());
-    let (runs, time) = (Some(tally.runs).filter(|&runs| runs > 0), tally.durations_ms.percentile(50));
+    let (runs, time) = (Some(tally.runs).filter(|&runs| runs > 0), tally.duration_ms.p50);
     context! {
         runs => cell(or_dash(runs.map(human::grouped)), runs),
         cost => cell(marks.cost(&tally.usage), tally.usage.cost.map(Money::dollars)),
