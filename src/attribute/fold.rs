@@ -36,6 +36,7 @@ pub fn priced_calls<'a>(draft: &'a Draft, prices: &'a Prices) -> impl Iterator<I
             unpriced_calls: cost.is_none().into(),
             basis: match call.known {
                 Known::Everything if cost != price => Basis::Estimated,
+                Known::Everything if call.billed.is_none() && prices.is_guess(call) => Basis::Estimated,
                 Known::Everything => entry.share.unwrap_or_default(),
                 _ => Basis::Partial,
             },

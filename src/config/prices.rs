@@ -6,7 +6,8 @@ use super::entry::{Entry, Problem};
 use crate::model::{Money, Time};
 use crate::pricing::{ByKind, Factor, KIND_NAMES, Patch, Prices};
 
-const OTHER_KEYS: [&str; 7] = ["since", "long_context", "fast", "priority", "flex", "regional", "web_search"];
+const OTHER_KEYS: [&str; 8] =
+    ["since", "long_context", "fast", "priority", "ultrafast", "flex", "regional", "web_search"];
 
 /// Reads a table of rates, or a list of them for a price that changed.
 pub fn read(model: Entry, prices: &mut Prices) -> Result<(), Problem> {
@@ -30,6 +31,7 @@ fn patch(table: Entry) -> Result<(Time, Patch), Problem> {
             "long_context" => long_context(entry, &mut patch)?,
             "fast" => patch.fast = Some(factor()?),
             "priority" => patch.priority = Some(factor()?),
+            "ultrafast" => patch.ultrafast = Some(factor()?),
             "flex" => patch.flex = Some(factor()?),
             "regional" => patch.regional = Some(factor()?),
             "web_search" => {

@@ -1,6 +1,6 @@
 use std::collections::hash_map::Entry;
 
-use super::{Alias, Call, Key, KeyMap, Name, Outcome, Time, ToolUse, Total, Turn};
+use super::{Alias, Call, Key, KeyMap, Name, Outcome, Time, ToolUse, Total, Turn, drop_folders};
 
 /// What a reader found in a piece of one source.
 #[derive(Debug, Default, PartialEq)]
@@ -53,14 +53,19 @@ impl Facts {
         self.totals.push(total);
     }
 
-    /// Marks every fact with the client and the version of its reader.
+    /// Marks every fact with the client and the version of its reader. A model named by a path loses its folders.
     pub fn sign(&mut self, client: &Name, reader: u8) {
         for turn in self.turns.values_mut() {
             (turn.client, turn.reader) = (client.clone(), reader);
-            turn.calls.iter_mut().for_each(|call| call.reader = reader);
+            for call in &mut turn.calls {
+                call.reader = reader;
+                call.asked_model.iter_mut().chain([&mut call.model]).for_each(drop_folders);
+            }
         }
         for total in &mut self.totals {
             (total.client, total.reader) = (client.clone(), reader);
+            let copied = total.lineage.iter_mut().flat_map(|lineage| &mut lineage.copied);
+            total.models.iter_mut().chain(copied).for_each(|sum| drop_folders(&mut sum.model));
         }
     }
 

@@ -85,7 +85,10 @@ fn beyond_table(model: &str, patch: Patch) -> Patch {
         patch.tokens.input == Some(row.rates.tokens.input)
             && patch.tokens.output == Some(row.rates.tokens.output)
     });
-    described.last().map_or(patch, |row| patch.without(&row.rates))
+    // Periods may differ in no more than a tier's factor.
+    let mut changes = described.map(|row| patch.without(&row.rates)).collect::<Vec<_>>();
+    changes.sort_by_key(|change| *change == Patch::default());
+    changes.pop().unwrap_or(patch)
 }
 
 /// `None` for what is no language model or has no price; LiteLLM writes an unknown price as zero.
@@ -117,6 +120,7 @@ fn offer<'a>(key: &'a str, entry: &Value) -> Result<Option<Offer<'a>>, String> {
         fast: factor("fast")?.or(priority),
         priority,
         flex: tier("_flex")?,
+        ultrafast: tier("_ultrafast")?,
         regional: factor("us")?,
         web_search: number(&entry["search_context_cost_per_query"], "search_context_size_medium")?
             .map(Money::from_dollars),

@@ -5,6 +5,7 @@ mod litellm;
 mod names;
 mod patch;
 mod rates;
+mod respell;
 mod row;
 mod table;
 
@@ -20,10 +21,10 @@ pub use patch::Patch;
 pub use rates::{ByKind, Factor, KIND_NAMES, Rates};
 pub use table::CHECKED;
 
-use crate::model::{Call, Key, Money, Name, Slice, Time, Tokens};
+use crate::model::{Call, Key, Money, Name, Slice, Tier, Time, Tokens};
 
 /// Raise this when the same table would price a call differently, so that ledgers are repriced.
-const RULES_VERSION: i64 = 1;
+const RULES_VERSION: i64 = 2;
 
 /// The built-in table with the user's imports and overrides.
 #[derive(Default)]
@@ -76,6 +77,22 @@ impl Prices {
     /// The list price of one call; `None` if its model has no price.
     pub fn of_call(&self, call: &Call) -> Option<Money> {
         Some(self.rates(&call.model, call.time)?.of_call(call))
+    }
+
+    /// Whether a call's list price rests on a guess: the standard rates for a tier whose own are not
+    /// known, or the rates of the model that usually serves a routed name.
+    pub fn is_guess(&self, call: &Call) -> bool {
+        let lacks_rate = |rates: Rates| rates.factor(call.tier) == Factor::ONE;
+        let is_routed = || {
+            let name = canonical(&call.model);
+            table::ROUTED.contains(&name.as_str()) && !self.overrides.contains_key(&name)
+        };
+        // The first test of each pair spares nearly every call the second.
+        (call.tier != Tier::Standard
+            // Anthropic's priority tier is reserved capacity, with no surcharge on tokens.
+            && !(call.tier == Tier::Priority && call.model.contains("claude"))
+            && self.rates(&call.model, call.time).is_some_and(lacks_rate))
+            || ((call.model.ends_with("-review") || call.model.ends_with("-latest")) && is_routed())
     }
 
     /// The list price of tokens from an unknown number of calls: base rates, no tiers.

@@ -2,8 +2,9 @@
 
 use smol_str::StrExt;
 
+use super::respell::respelled;
 use super::table;
-use crate::model::Name;
+use crate::model::{Name, without_folders};
 
 /// Bedrock writes `us.anthropic.NAME`, and agent frameworks `anthropic:NAME`.
 const VENDORS: [&str; 3] = ["anthropic", "openai", "google"];
@@ -11,12 +12,14 @@ const VENDORS: [&str; 3] = ["anthropic", "openai", "google"];
 /// Marks of a context size or of a router's options.
 const OPTIONS: [&str; 7] = ["[1m]", "-1m", ":thinking", ":beta", ":nitro", ":online", "@default"];
 
-const SYNONYMS: [(&str, &str); 17] = [
-    ("claude-opus-4-0", "claude-opus-4"),
-    ("claude-4-opus", "claude-opus-4"),
-    ("claude-sonnet-4-0", "claude-sonnet-4"),
-    ("claude-4-sonnet", "claude-sonnet-4"),
-    ("claude-haiku-3-5", "claude-3-5-haiku"),
+const SYNONYMS: [(&str, &str); 19] = [
+    ("daybreak-blue-latest", "gpt-daybreak-blue-latest"),
+    ("daybreak-red-latest", "gpt-daybreak-red-latest"),
+    ("gpt-daybreak-blue-5.6-sol", "gpt-5.6-sol"),
+    ("gpt-daybreak-blue-6-sol", "gpt-6-sol"),
+    ("gpt-daybreak-blue-6-luna", "gpt-6-luna"),
+    ("gemini-2.0-flash-lite-001", "gemini-2.0-flash-lite"),
+    ("gpt-5.5-cyber-preview", "gpt-5.5-cyber"),
     ("codex-mini-latest", "codex-mini"),
     ("gpt-5-chat-latest", "gpt-5-chat"),
     ("gpt-5.1-chat-latest", "gpt-5.1-chat"),
@@ -59,8 +62,17 @@ impl CanonicalNames {
 
 /// Like [`canonical`], but any date stays.
 pub(super) fn snapshot(model: &str) -> Name {
-    let lower = model.trim().to_ascii_lowercase_smolstr();
-    let mut name = lower.rsplit('/').find(|part| !part.is_empty()).unwrap_or(&lower);
+    let name = undecorated(&without_folders(model.trim()).to_ascii_lowercase_smolstr());
+    let is_listed =
+        |name: &Name| table::rows(&without_date(name).map_or_else(|| name.clone(), usual)).next().is_some();
+    if is_listed(&name) {
+        return name;
+    }
+    // A gateway's own spelling is undone only where that gives a model of the table.
+    respelled(&name).map(|name| undecorated(&name)).filter(is_listed).unwrap_or(name)
+}
+
+fn undecorated(mut name: &str) -> Name {
     for vendor in VENDORS {
         name = name.split_once(vendor).and_then(|(_, rest)| rest.strip_prefix(['.', ':'])).unwrap_or(name);
     }
@@ -125,11 +137,50 @@ mod tests {
     }
 
     #[test]
+    fn a_gateways_spelling_is_undone() {
+        for (spelling, model) in [
+            ("anthropic--claude-4.6-opus", "claude-opus-4-6"),
+            ("anthropic--claude-4-sonnet", "claude-sonnet-4"),
+            ("anthropic--claude-3.7-sonnet", "claude-3-7-sonnet"),
+            ("anthropic-claude-4.5-haiku[1m]", "claude-haiku-4-5"),
+            ("anthropic/claude-4.5-sonnet-20250929", "claude-sonnet-4-5"),
+            ("bedrock_claude_4_5_sonnet_20250929_v1:0", "claude-sonnet-4-5"),
+            ("databricks-claude-sonnet-3-7", "claude-3-7-sonnet"),
+            ("Claude Opus 5.6", "claude-opus-5-6"),
+            ("claude-5-fable", "claude-fable-5"),
+            ("claude-opus-4-0", "claude-opus-4"),
+            ("claude-opus-4-6-thinking", "claude-opus-4-6"),
+            ("claude-4.6-opus-high-thinking", "claude-opus-4-6"),
+            ("openai--gpt-5.4-mini", "gpt-5.4-mini"),
+            ("databricks-gpt-5-1-codex-max", "gpt-5.1-codex-max"),
+            ("azure-gpt-5-2025-08-07", "gpt-5"),
+            ("gpt-5.4(high)", "gpt-5.4"),
+            ("google--gemini-2-5-pro", "gemini-2.5-pro"),
+            ("gemini-3-pro-low", "gemini-3-pro-preview"),
+        ] {
+            assert_eq!(canonical(spelling), model, "{spelling}");
+        }
+    }
+
+    #[test]
+    fn a_path_keeps_no_folder() {
+        for path in
+            [r"C:\Users\ann\models\Qwen3.gguf", r"\\nas\ann/qwen3.gguf\", "file:///home/ann/qwen3.gguf"]
+        {
+            assert_eq!(canonical(path), "qwen3.gguf", "{path}");
+        }
+    }
+
+    #[test]
     fn other_models_keep_their_names() {
         for name in [
             "gpt-4o-2024-05-13",
             "gpt-5.3-codex-spark",
             "aide-gpt-5",
+            "claude-opus-4-6-fast",
+            "claude-opus-4-6-distilled",
+            "gpt-5.4:free",
+            "openai-whisper_large",
             "qwen3:0.6b",
             "deepseek-v3",
             "模型",

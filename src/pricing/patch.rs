@@ -14,6 +14,7 @@ pub struct Patch {
     pub fast: Option<Factor>,
     pub priority: Option<Factor>,
     pub flex: Option<Factor>,
+    pub ultrafast: Option<Factor>,
     pub regional: Option<Factor>,
     pub web_search: Option<Money>,
 }
@@ -37,6 +38,7 @@ impl Patch {
             fast: self.fast.unwrap_or(known.fast),
             priority: self.priority.unwrap_or(known.priority),
             flex: self.flex.unwrap_or(known.flex),
+            ultrafast: self.ultrafast.unwrap_or(known.ultrafast),
             regional: self.regional.unwrap_or(known.regional),
             web_search: self.web_search.unwrap_or(known.web_search),
         })
@@ -55,6 +57,7 @@ impl Patch {
             fast: differing(self.fast, rates.fast),
             priority: differing(self.priority, rates.priority),
             flex: differing(self.flex, rates.flex),
+            ultrafast: differing(self.ultrafast, rates.ultrafast),
             regional: differing(self.regional, rates.regional),
             web_search: differing(self.web_search, rates.web_search),
         }

@@ -97,7 +97,7 @@ pub struct LongContext {
     pub tokens: PerMillion,
 }
 
-/// All that a model charges. A tier that it does not offer has the factor one.
+/// All that a model charges. A tier for which no rate is published has the factor one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub struct Rates {
     pub tokens: PerMillion,
@@ -105,6 +105,7 @@ pub struct Rates {
     pub fast: Factor,
     pub priority: Factor,
     pub flex: Factor,
+    pub ultrafast: Factor,
     pub regional: Factor,
     /// For one search.
     pub web_search: Money,
@@ -118,6 +119,7 @@ impl Rates {
             fast: Factor::ONE,
             priority: Factor::ONE,
             flex: Factor::ONE,
+            ultrafast: Factor::ONE,
             regional: Factor::ONE,
             web_search: Money::ZERO,
         }
@@ -125,15 +127,19 @@ impl Rates {
 
     pub fn of_call(&self, call: &Call) -> Money {
         let long_context = self.long_context.filter(|long| call.tokens.prompt() > long.above);
-        let tier = match call.tier {
-            Tier::Standard | Tier::Ultrafast | Tier::Unknown => Factor::ONE,
+        let region = if call.regional { self.regional } else { Factor::ONE };
+        let standard = long_context.map_or(self.tokens, |long| long.tokens).cost(&call.tokens);
+        region.times(self.factor(call.tier).times(standard)) + self.searches(&call.tokens)
+    }
+
+    pub(super) fn factor(&self, tier: Tier) -> Factor {
+        match tier {
+            Tier::Standard | Tier::Unknown => Factor::ONE,
             Tier::Flex => self.flex,
             Tier::Priority => self.priority,
             Tier::Fast => self.fast,
-        };
-        let region = if call.regional { self.regional } else { Factor::ONE };
-        let standard = long_context.map_or(self.tokens, |long| long.tokens).cost(&call.tokens);
-        region.times(tier.times(standard)) + self.searches(&call.tokens)
+            Tier::Ultrafast => self.ultrafast,
+        }
     }
 
     pub fn of_sum(&self, tokens: &Tokens) -> Money {

@@ -82,6 +82,11 @@ impl Row {
         self.fast(factor)
     }
 
+    pub const fn ultrafast(mut self, factor: f64) -> Self {
+        self.rates.ultrafast = Factor::of(factor);
+        self
+    }
+
     pub const fn flex(mut self) -> Self {
         self.rates.flex = Factor::of(0.5);
         self

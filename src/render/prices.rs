@@ -122,6 +122,7 @@ fn record(model: &str, period: Option<&Period>, unpriced_calls: u64) -> Record {
         ("regional", factor(|rates| rates.regional)),
         ("web_search", rates.map(|rates| rates.web_search.dollars()).into()),
         ("unpriced_calls", unpriced_calls.into()),
+        ("ultrafast", factor(|rates| rates.ultrafast)),
     ]);
     record
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Machine, jsonl};
+use crate::support::{Machine, columns, files_in, jsonl};
 
 const DECEMBER: &str = "2026-12-10";
 
@@ -105,11 +105,21 @@ fn codex_tiers_have_a_factor_for_each_model_and_stack_with_long_context() {
     let machine = Machine::new();
     let line =
         |kind, payload| json!({"timestamp": "2026-12-10T00:00:00.000Z", "type": kind, "payload": payload});
-    for (number, (model, tier, input, dollars)) in [
-        ("gpt-5.5", "default", 272_000, 1.39),    // 272,000 × 5 + 1,000 × 30
-        ("gpt-5.5", "priority", 10_000, 0.2),     // 0.08 × 2.5
-        ("gpt-5.5", "flex", 10_000, 0.04),        // 0.08 × 0.5
-        ("gpt-6.3-astra", "fast", 300_000, 9.72), // (300,000 × 16 + 1,000 × 60) × 2
+    for (number, (model, tier, input, dollars, basis)) in [
+        ("gpt-5.5", "default", 272_000, 1.39, "exact"), // 272,000 × 5 + 1,000 × 30
+        ("gpt-5.5", "priority", 10_000, 0.2, "exact"),  // 0.08 × 2.5
+        ("gpt-5.5", "flex", 10_000, 0.04, "exact"),     // 0.08 × 0.5
+        ("gpt-6.3-astra", "fast", 300_000, 9.72, "exact"), // (300,000 × 16 + 1,000 × 60) × 2
+        ("gpt-6-astra", "ultrafast", 10_000, 0.9, "exact"), // 0.15 × 6
+        ("gpt-6.2-astra", "ultrafast", 10_000, 0.36, "exact"), // 0.12 × 3, until March 2027
+        ("gpt-5.1-codex", "flex", 10_000, 0.01125, "exact"), // 0.0225 × 0.5
+        ("gpt-daybreak-blue-latest", "default", 10_000, 0.08, "exact"),
+        ("gpt-daybreak-red-latest", "default", 10_000, 0.2, "exact"),
+        // With no known rate for the tier, or no word of the model that answered, the price is a guess.
+        ("gpt-5.5", "warp", 10_000, 0.08, "estimated"),
+        ("gpt-5.5", "ultrafast", 10_000, 0.08, "estimated"),
+        ("gpt-6.3-astra", "flex", 10_000, 0.12, "estimated"),
+        ("codex-auto-review", "default", 10_000, 0.0032, "estimated"),
     ]
     .into_iter()
     .enumerate()
@@ -127,7 +137,28 @@ fn codex_tiers_have_a_factor_for_each_model_and_stack_with_long_context() {
             ),
         ];
         let file = machine.write(format!(".codex/sessions/rollout-{number}.jsonl"), jsonl(&lines));
-        assert_eq!(costs(&machine, &["--from", file.to_str().unwrap()]), json!([dollars]), "{model} {tier}");
+        let runs = machine.runs(&["--from", file.to_str().unwrap()]);
+        assert_eq!(columns(&runs, "cost_usd basis"), json!([[dollars, basis]]), "{model} {tier}");
+    }
+}
+
+#[test]
+fn googles_long_prompts_cost_more() {
+    let cached = |tokens: u64| json!({"cache_read_input_tokens": tokens});
+    // 10,000 × 2 + 190,000 × 0.2 + 1,000 × 12; then the rates are 4, 0.4 and 18.
+    assert_eq!(cost("gemini-3.1-pro-preview-customtools", cached(190_000)), 0.07);
+    assert_eq!(cost("gemini-3.1-pro-preview-customtools", cached(200_000)), 0.138);
+}
+
+#[test]
+fn a_model_named_by_a_path_leaves_no_folder_in_the_ledger_or_an_export() {
+    let models = [r"C:\Users\zebra\models\qwen3.gguf", "/home/zebra/models/qwen3.gguf"];
+    let machine = machine_with(&models.map(|model| plain(DECEMBER, model)));
+    assert_eq!(columns(&machine.runs(&[]), "models"), json!([[["qwen3.gguf"]], [["qwen3.gguf"]]]));
+    assert!(!machine.ok(&["export"]).contains("zebra"));
+    for file in files_in(&machine.state()) {
+        let bytes = std::fs::read(machine.state().join(&file)).unwrap();
+        assert!(!String::from_utf8_lossy(&bytes).contains("zebra"), "{file:?}");
     }
 }
 

@@ -112,10 +112,10 @@ impl Rollout {
     }
 
     fn settings(&mut self, settings: &Context) {
-        self.setting.tier = match settings.service_tier.as_deref() {
-            Some("priority" | "fast") => Tier::Priority,
-            Some("flex") => Tier::Flex,
-            _ => Tier::Standard,
+        self.setting.tier = match Tier::named(settings.service_tier.as_deref().unwrap_or_default()) {
+            // OpenAI sells one tier under both names.
+            Tier::Fast => Tier::Priority,
+            tier => tier,
         };
         // A compaction caused by a change of model goes to the old one, so the turn's context decides.
         if let Some(model) = settings.model.as_ref().filter(|_| self.setting.model.is_empty()) {
