@@ -21,6 +21,7 @@ mod report;
 mod runs;
 mod scan;
 mod show;
+mod why;
 
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
@@ -59,6 +60,7 @@ enum Command {
     Report(report::Args),
     Runs(runs::Args),
     Show(show::Args),
+    Why(why::Args),
     Compare(compare::Args),
     Forget(forget::Args),
     Audit(audit::Args),
@@ -126,6 +128,7 @@ fn run(command: Command, out: &mut dyn Write) -> Result<Exit> {
         Command::Report(args) => report::run(&App::load()?, args, out),
         Command::Runs(args) => runs::run(&App::load()?, args, out),
         Command::Show(args) => show::run(&App::load()?, args, out),
+        Command::Why(args) => why::run(&App::load()?, args, out),
         Command::Compare(args) => compare::run(&App::load()?, args, out),
         Command::Forget(args) => forget::run(&App::load()?, args, out),
         Command::Audit(args) => audit::run(&App::load()?, args, out),

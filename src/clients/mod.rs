@@ -1,5 +1,6 @@
 //! One folder a client, behind one trait. A client knows no other client.
 
+mod controls;
 mod database;
 pub mod hooks;
 pub mod inventory;
@@ -15,6 +16,7 @@ mod copilot;
 mod openagent;
 mod tars;
 
+pub use controls::Controls;
 pub use reader::{Reader, Reading, Skim, resume, resume_with};
 pub use skill_path::SkillPath;
 pub use transcripts::{Form, Intake, Transcripts};

@@ -32,6 +32,10 @@ pub trait Transcripts {
     /// The name that people know it by, such as `Claude Code`.
     fn title(&self) -> &'static str;
 
+    fn controls(&self) -> super::Controls {
+        super::Controls::GENERAL
+    }
+
     /// The client's own folder. If it exists, the client is taken to be installed.
     fn folder(&self, env: &Env) -> PathBuf;
 

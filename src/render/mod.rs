@@ -16,6 +16,7 @@ pub mod report;
 pub mod runs;
 mod table;
 mod text;
+pub mod why;
 
 pub use marks::Marks;
 pub use prices::PriceSheet;

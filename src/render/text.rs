@@ -9,6 +9,7 @@ use super::human::inert;
 use super::{Format, markdown};
 
 const USUAL_WIDTH: usize = 80;
+const INDENT: &str = "   ";
 
 /// The terminal's width, else `COLUMNS`, else 80.
 pub(super) fn width() -> usize {
@@ -31,6 +32,15 @@ pub fn heading(out: &mut dyn Write, format: Format, text: &str) -> io::Result<()
 
 pub fn paragraph(out: &mut dyn Write, format: Format, text: &str) -> io::Result<()> {
     write(out, format, text, &Style::new())
+}
+
+/// A paragraph that belongs to the numbered heading above it.
+pub fn indented(out: &mut dyn Write, format: Format, text: &str) -> io::Result<()> {
+    if format == Format::Markdown {
+        return paragraph(out, format, text);
+    }
+    let lines = wrap(&inert(text), width().saturating_sub(INDENT.len()).max(1));
+    writeln!(out, "{}", textwrap::indent(&lines, INDENT))
 }
 
 /// Small print.

@@ -17,6 +17,7 @@ mod tally;
 mod tree;
 mod used;
 mod uses;
+mod why;
 mod zone;
 
 pub use anatomy::{Anatomy, Standing};
@@ -36,4 +37,8 @@ pub use tally::{Samples, Spread, Tally};
 pub use tree::{Branch, Role};
 pub use used::Use;
 pub use uses::{Seen, Uses};
+pub use why::{
+    Advice, Evidence, FAR_ABOVE, Growth, Inquiry, LEAN_STARTUP, Sign, Toll, Topic, Why, dearest_tools,
+    largest_causes, mcp_server,
+};
 pub use zone::Zone;

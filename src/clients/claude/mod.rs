@@ -37,6 +37,17 @@ impl Transcripts for Claude {
         "Claude Code"
     }
 
+    fn controls(&self) -> super::Controls {
+        super::Controls {
+            new_session: "/clear",
+            compact: "/compact",
+            trim_startup: "see /context, turn off what you do not use in /mcp and /plugin",
+            standard_tier: "turn /fast off",
+            subagent_model: "set model: in the agent's file, or CLAUDE_CODE_SUBAGENT_MODEL",
+            instructions: "CLAUDE.md",
+        }
+    }
+
     fn folder(&self, env: &Env) -> PathBuf {
         env.folder("CLAUDE_CONFIG_DIR", ".claude")
     }

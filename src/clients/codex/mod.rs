@@ -31,6 +31,17 @@ impl Transcripts for Codex {
         "Codex"
     }
 
+    fn controls(&self) -> super::Controls {
+        super::Controls {
+            new_session: "start afresh with /new",
+            compact: "/compact",
+            trim_startup: "see /mcp, turn off unused mcp_servers and skills in config.toml",
+            standard_tier: "turn /fast off, or drop service_tier from config.toml,",
+            subagent_model: "set model in the agent's file under .codex/agents",
+            ..super::Controls::GENERAL
+        }
+    }
+
     fn folder(&self, env: &Env) -> PathBuf {
         env.folder("CODEX_HOME", ".codex")
     }

@@ -40,6 +40,16 @@ impl Transcripts for Copilot {
         "Copilot CLI"
     }
 
+    fn controls(&self) -> super::Controls {
+        super::Controls {
+            new_session: "/clear",
+            compact: "/compact",
+            trim_startup: "see /context, turn off what you do not use in /mcp and /plugin",
+            subagent_model: "set model: in the agent's .agent.md",
+            ..super::Controls::GENERAL
+        }
+    }
+
     fn folder(&self, env: &Env) -> PathBuf {
         env.folder("COPILOT_HOME", ".copilot")
     }

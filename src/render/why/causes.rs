@@ -1,0 +1,86 @@
+//! Causes and tools, as `why` and `show` both give them.
+
+use serde_json::Value;
+
+use crate::model::{Cause, Money, ToolCost, Usage};
+use crate::render::{Column, Record, Table, human, object};
+use crate::report::{largest_causes, mcp_server};
+
+/// A cause's name, and what the money went on.
+pub fn cause_words(cause: Cause) -> (&'static str, &'static str) {
+    match cause {
+        Cause::Work => ("work", "what runs added: prompts, tool results"),
+        Cause::Output => ("output", "what the model wrote"),
+        Cause::Startup => ("start-up", "system prompt, tools, memory files"),
+        Cause::History => ("history", "earlier turns, sent again"),
+        Cause::CacheMiss => ("cache misses", "context paid for in full again"),
+        Cause::Compaction => ("compaction", "summing up a full context"),
+        Cause::LongContext => ("long context", "the surcharge for a very long prompt"),
+        Cause::Tier => ("tier", "fast mode, priority, a pinned region"),
+        Cause::Other => ("other", "searches, and calls not on record"),
+    }
+}
+
+/// All nine; null where nothing has a price.
+pub fn causes_value(usage: &Usage) -> Value {
+    usage.causes.iter().map(|(cause, cost)| (cause.as_str(), usage.cost.map(|_| cost.dollars()))).collect()
+}
+
+pub fn tools_value(tools: &[ToolCost]) -> Value {
+    let record = |tool: &ToolCost| -> Record {
+        vec![
+            ("name", tool.name.as_str().into()),
+            ("uses", tool.uses.into()),
+            ("tokens", tool.tokens.into()),
+            ("cost_usd", tool.cost.dollars().into()),
+        ]
+    };
+    tools.iter().map(record).map(object).collect()
+}
+
+/// A part's share of the cost, as a figure and as a bar.
+pub fn share_cells(part: Option<Money>, whole: &Usage) -> [String; 2] {
+    let share = part.zip(whole.cost).and_then(|(part, whole)| part.share_of(whole));
+    [human::percent, human::bar].map(|show| share.map(show).unwrap_or_default())
+}
+
+pub fn cause_table(usage: &Usage) -> Table {
+    let mut table = Table::new([
+        Column::text("Cause"),
+        Column::number("Cost"),
+        Column::number("Share"),
+        Column::bar().optional(2),
+        Column::line("Spent on").optional(1),
+    ]);
+    for (cause, cost) in largest_causes(&usage.causes) {
+        let ((name, meaning), [share, bar]) = (cause_words(cause), share_cells(Some(cost), usage));
+        table.row([name.to_owned(), human::money(cost), share, bar, meaning.to_owned()]);
+    }
+    table
+}
+
+/// `tracker: list_issues` for an MCP tool.
+pub fn tool_name(name: &str) -> String {
+    let tool =
+        |server| name.strip_prefix(&format!("mcp__{server}__")).map(|tool| format!("{server}: {tool}"));
+    mcp_server(name).and_then(tool).unwrap_or_else(|| name.to_owned())
+}
+
+pub fn tool_table<'a>(tools: impl IntoIterator<Item = (String, &'a ToolCost)>, whole: &Usage) -> Table {
+    let numbers = ["Uses", "Tokens", "Cost", "Share"].map(Column::number);
+    let mut table = Table::new([Column::line("Tool results (a part of work)")].into_iter().chain(numbers));
+    for (name, tool) in tools {
+        let [share, _] = share_cells(Some(tool.cost), whole);
+        let cost = if whole.cost.is_some() { human::money(tool.cost) } else { "?".to_owned() };
+        table.row([name, human::grouped(tool.uses), human::count(tool.tokens), cost, share]);
+    }
+    table
+}
+
+/// The default report's last line.
+pub fn largest_cause_line(usage: &Usage) -> Option<String> {
+    let &(cause, cost) = largest_causes(&usage.causes).first()?;
+    let [share, _] = share_cells(Some(cost), usage);
+    let (name, cost) = (cause_words(cause).0, human::money(cost));
+    Some(format!("Largest cause: {name}, {cost} ({share}). cmdmeter why says what to change."))
+}
