@@ -1,13 +1,81 @@
 //! Doors into the inside for the benchmarks, fuzz targets and tests. Not a stable interface.
 
-use std::path::Path;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
 
-use crate::config::Config;
-use crate::jsonl::{self, Line, Lines};
+use walkdir::WalkDir;
+
+use crate::clients::{Form, Intake};
+use crate::config::{Config, Env};
+use crate::ingest::{Found, Source};
+use crate::jsonl::{self, BadLine, Line, Lines};
 use crate::ledger::{Ledger, Order};
 use crate::model::{Facts, Name};
 use crate::report::{By, Filter, Grouping, Query};
 use crate::{attribute, clients, team};
+
+pub fn client_names() -> impl Iterator<Item = &'static str> {
+    clients::ALL.iter().map(|client| client.name())
+}
+
+/// A source, with its records as JSON lines whatever form it has.
+pub struct Sample {
+    pub client: &'static str,
+    pub path: PathBuf,
+    /// The same for the samples that go to the same reader.
+    pub kind: String,
+    pub lines: Vec<u8>,
+}
+
+/// The sources of every home at or below `folder`.
+pub fn samples(folder: &Path) -> anyhow::Result<Vec<Sample>> {
+    let mut samples = Vec::new();
+    let mut walk =
+        WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(|entry| entry.path().is_dir());
+    while let Some(entry) = walk.next().transpose()? {
+        let sources = Found::in_home(&Env::at(entry.path())).sources;
+        if !sources.is_empty() {
+            walk.skip_current_dir();
+        }
+        for source in sources {
+            samples.push(sample(source)?);
+        }
+    }
+    Ok(samples)
+}
+
+fn sample(Source { client, path, form, .. }: Source) -> anyhow::Result<Sample> {
+    let mut copier = Copier::default();
+    match form {
+        Form::Lines => copier.lines = fs::read(&path)?,
+        Form::CompressedLines => copier.lines = zstd::decode_all(File::open(&path)?)?,
+        Form::Document => copier.count(&fs::read(&path)?, Ok(())),
+        Form::Rows => _ = client.read_rows(&path, None, &mut copier)?,
+    }
+    let opening = client.reader(&path, None).map(|reader| reader.opening()).unwrap_or_default();
+    let kind = format!("{form:?} {}", opening.escape_ascii());
+    Ok(Sample { client: client.name(), path, kind, lines: copier.lines })
+}
+
+#[derive(Default)]
+struct Copier {
+    facts: Facts,
+    lines: Vec<u8>,
+}
+
+impl Intake for Copier {
+    fn facts(&mut self) -> &mut Facts {
+        &mut self.facts
+    }
+
+    fn count(&mut self, row: &[u8], _outcome: Result<(), BadLine>) {
+        self.lines.extend(row.iter().filter(|&&byte| byte != b'\n').chain(b"\n"));
+    }
+
+    fn checkpoint(&mut self, _cursor: &dyn Fn() -> Vec<u8>) -> bool {
+        true
+    }
+}
 
 /// What a reader makes of a source, in a form that compares equal where the ledger would.
 #[derive(Debug, PartialEq)]
@@ -19,6 +87,16 @@ pub struct Findings {
 impl Findings {
     pub fn calls(&self) -> usize {
         self.facts.turns.values().map(|turn| turn.calls.len()).sum()
+    }
+
+    /// Sizes are those of the text as written, so they change with its spelling.
+    #[must_use]
+    pub fn without_sizes(mut self) -> Self {
+        for turn in self.facts.turns.values_mut() {
+            turn.opening_bytes = turn.opening_bytes.min(1);
+            turn.tools.iter_mut().for_each(|tool| tool.result_size = tool.result_size.map(|_| 0));
+        }
+        self
     }
 }
 

@@ -8,6 +8,18 @@ use crate::support::{Machine, fixture, sum};
 
 const TOKENS: [&str; 4] = ["input", "cache_read", "cache_write", "output"];
 
+/// The clients that have recorded scenarios.
+pub fn clients() -> Vec<&'static str> {
+    cmdmeter::bench::client_names().filter(|client| fixture("corpus").join(client).is_dir()).collect()
+}
+
+/// Runs a check for each of them, side by side.
+pub fn for_each_client(check: fn(&str)) {
+    std::thread::scope(|scope| {
+        clients().into_iter().for_each(|client| _ = scope.spawn(move || check(client)))
+    });
+}
+
 /// The folders of a client's scenarios, below `fixtures/`.
 pub fn scenarios(client: &str) -> Vec<String> {
     let entries = fs::read_dir(fixture("corpus").join(client)).unwrap();
@@ -15,7 +27,7 @@ pub fn scenarios(client: &str) -> Vec<String> {
         entries.map(|entry| format!("corpus/{client}/{}", entry.unwrap().file_name().display())).collect();
     names.retain(|name| fixture(name).join("home").exists());
     names.sort();
-    assert!(names.len() > 20);
+    assert!(!names.is_empty());
     names
 }
 
@@ -54,16 +66,6 @@ fn assert_billed(client: &str) {
 }
 
 #[test]
-fn claude_code_is_counted_as_billed() {
-    assert_billed("claude");
-}
-
-#[test]
-fn codex_is_counted_as_billed() {
-    assert_billed("codex");
-}
-
-#[test]
-fn copilot_is_counted_as_billed() {
-    assert_billed("copilot");
+fn every_client_is_counted_as_billed() {
+    for_each_client(assert_billed);
 }

@@ -1,13 +1,11 @@
-//! Skipping lines by their head may cost speed, never a fact.
+//! Skipping or measuring lines by their head may cost speed, never a fact.
 
-use std::fs;
+use std::collections::BTreeSet;
 
-use cmdmeter::bench::{Parsing, read};
+use cmdmeter::bench::{Parsing, client_names, read, samples};
 use serde_json::Value;
 
-use crate::support::{files_in, fixture};
-
-const CLIENTS: [&str; 5] = ["claude", "codex", "copilot", "tars", "openagent"];
+use crate::support::fixture;
 
 fn reversed(value: Value) -> Value {
     match value {
@@ -31,25 +29,22 @@ fn the_fast_path_and_a_full_parse_agree_on_every_fixture_however_it_is_spelled()
         |line| sorted(line).to_string(),
         |line| serde_json::to_string_pretty(&line).unwrap().replace('\n', ""),
     ];
-    let mut calls = [0; CLIENTS.len()];
-    for file in files_in(&fixture("")) {
-        let path = fixture("").join(&file);
-        let owner = CLIENTS.iter().position(|client| file.iter().any(|part| *part == *format!(".{client}")));
-        let is_lines = file.extension().is_some_and(|suffix| suffix == "jsonl" || suffix == "record");
-        let Some(owner) = owner.filter(|_| is_lines) else { continue };
-        let text = fs::read_to_string(&path).unwrap();
-        let read = |text: &str, parsing| read(CLIENTS[owner], &path, text.as_bytes(), parsing);
-        let Some(expected) = read(&text, Parsing::EveryLine) else { continue };
-        calls[owner] += expected.calls();
+    let mut with_calls = BTreeSet::new();
+    for sample in samples(&fixture("")).unwrap() {
+        let (text, file) = (String::from_utf8(sample.lines).unwrap(), &sample.path);
+        let read = |text: &str, parsing| read(sample.client, file, text.as_bytes(), parsing).unwrap();
+        let expected = read(&text, Parsing::EveryLine);
+        with_calls.extend((expected.calls() > 0).then_some(sample.client));
+        for parsing in [Parsing::FastPath, Parsing::Resuming] {
+            assert!(read(&text, parsing) == expected, "{file:?}, {parsing:?}");
+        }
 
-        let respelled = spellings.map(|spell| {
+        let expected = expected.without_sizes();
+        for (number, spell) in spellings.into_iter().enumerate() {
             let respell = |line: &str| serde_json::from_str(line).map_or(line.to_owned(), spell) + "\n";
-            text.lines().map(respell).collect::<String>()
-        });
-        assert!(read(&text, Parsing::Resuming).unwrap() == expected, "{file:?}, resuming");
-        for (number, text) in [&text].into_iter().chain(&respelled).enumerate() {
-            assert!(read(text, Parsing::FastPath).unwrap() == expected, "{file:?}, spelling {number}");
+            let respelled = read(&text.lines().map(respell).collect::<String>(), Parsing::FastPath);
+            assert!(respelled.without_sizes() == expected, "{file:?}, spelling {number}");
         }
     }
-    assert!(calls.iter().all(|&calls| calls > 0), "{calls:?}");
+    assert_eq!(with_calls, client_names().collect(), "each client needs a home under fixtures/");
 }

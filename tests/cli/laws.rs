@@ -1,5 +1,6 @@
 //! The ledger's laws, on every recorded and hand-made home.
 
+use std::ffi::OsStr;
 use std::fs;
 use std::path::PathBuf;
 
@@ -8,7 +9,7 @@ use proptest::sample::Index;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use serde_json::Value;
 
-use crate::corpus::scenarios;
+use crate::corpus::{for_each_client, scenarios};
 use crate::support::{Machine, files_in, fixture, sum};
 
 /// How the files of a home arrive: each in two pieces, each piece just before one of the scans.
@@ -24,7 +25,9 @@ fn grown(files: &[(PathBuf, Vec<u8>)], arrival: &Arrival) -> Machine {
     let machine = Machine::new();
     for scan in 0..SCANS {
         for ((path, bytes), &(cut, [a, b])) in files.iter().zip(arrival) {
-            let grows = path.extension().is_some_and(|suffix| suffix == "jsonl" || suffix == "record");
+            let grows = path
+                .extension()
+                .is_some_and(|suffix| ["jsonl", "record", "log"].map(OsStr::new).contains(&suffix));
             let (head, tail) = bytes.split_at(if grows { cut.index(bytes.len() + 1) } else { bytes.len() });
             for (piece, due) in [(head, a.min(b)), (tail, a.max(b))] {
                 if due == scan {
@@ -89,18 +92,8 @@ fn assert_laws_of_corpus(client: &str) {
 }
 
 #[test]
-fn claude_code_in_any_pieces_and_order() {
-    assert_laws_of_corpus("claude");
-}
-
-#[test]
-fn codex_in_any_pieces_and_order() {
-    assert_laws_of_corpus("codex");
-}
-
-#[test]
-fn copilot_in_any_pieces_and_order() {
-    assert_laws_of_corpus("copilot");
+fn every_client_in_any_pieces_and_order() {
+    for_each_client(assert_laws_of_corpus);
 }
 
 #[test]

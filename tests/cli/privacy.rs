@@ -5,7 +5,7 @@ use std::process::Stdio;
 
 use serde_json::Value;
 
-use crate::corpus::scenarios;
+use crate::corpus::{clients, scenarios};
 use crate::sample::{TRANSCRIPT, builds, reply, typed};
 use crate::support::{CLI, Done, Machine, files_in, fixture, jsonl};
 
@@ -56,9 +56,8 @@ fn planted(line: &str) -> Value {
 #[test]
 fn nothing_that_was_said_reaches_the_ledger_the_log_an_export_or_the_dashboard() {
     let machine = Machine::new();
-    let corpus = ["claude", "codex", "copilot"]
-        .map(|client| scenarios(client).into_iter().map(move |name| (client, name)));
-    let corpus: Vec<_> = corpus.into_iter().flatten().collect();
+    let of_client = |client| scenarios(client).into_iter().map(move |name| (client, name));
+    let corpus: Vec<_> = clients().into_iter().flat_map(of_client).collect();
     let homes = corpus.iter().map(|(_, scenario)| fixture(scenario).join("home"));
     for home in homes.chain(["tars", "goal-loop", "ultracode"].map(|host| fixture("hosts").join(host))) {
         for file in files_in(&home) {
