@@ -13,13 +13,13 @@ use crate::ledger::{self, Ledger};
 /// The user's ledger, caught up, and what `ask` finds in it. `ask` may run twice, and must only read.
 pub fn caught_up<T>(app: &App, ask: impl Fn(&Ledger) -> Result<T>) -> Result<(Ledger, T)> {
     if !app.paths.ledger().exists() {
-        let (ledger, _, answer) = app.scanned(|| Ok(Found::in_home(&app.env)), ask)?;
+        let (ledger, _, answer) = app.scanned(|| Ok(Found::on_machine(&app.env, &app.config)), ask)?;
         return Ok((ledger, answer?));
     }
     let asking = OnceLock::new();
     thread::scope(|scope| {
         let listing = scope.spawn(|| {
-            let found = Found::in_home(&app.env);
+            let found = Found::on_machine(&app.env, &app.config);
             if let Some((read, stop)) = asking.get()
                 && found.has_more_than(read)
             {

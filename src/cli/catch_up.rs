@@ -59,7 +59,7 @@ fn catch_up(app: &App) -> Result<()> {
     }
     let Some(_turn) = take_turn(&app.paths)? else { return Ok(()) };
     let ledger = app.ledger()?;
-    app.scan(&ledger, &Found::in_home(&app.env))?;
+    app.scan(&ledger, &Found::on_machine(&app.env, &app.config))?;
     app.note_owner(&ledger)?;
     super::export::refresh_folder(app, &ledger)
 }

@@ -69,8 +69,10 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<Exit> {
 
 fn open(app: &App, args: &Args) -> Result<(Ledger, ingest::Summary)> {
     let ledger = app.ledger()?;
-    let summary =
-        app.scan(&ledger, &if args.no_scan { Found::default() } else { Found::in_home(&app.env) })?;
+    let summary = app.scan(
+        &ledger,
+        &if args.no_scan { Found::default() } else { Found::on_machine(&app.env, &app.config) },
+    )?;
     Ok((ledger, summary))
 }
 

@@ -205,7 +205,7 @@ fn read_history(app: &App, out: &mut dyn Write) -> Result<()> {
         commands: u64,
         usage: Usage,
     }
-    let (ledger, ..) = app.scanned(|| Ok(Found::in_home(&app.env)), |_| ())?;
+    let (ledger, ..) = app.scanned(|| Ok(Found::on_machine(&app.env, &app.config)), |_| ())?;
     app.note_owner(&ledger)?;
     let mut histories = BTreeMap::<Name, History>::new();
     ledger.each_run((Time::MIN, Time::MAX), Order::Any, |stored| {

@@ -60,7 +60,8 @@ pub fn run(app: &App, args: Args, out: &mut dyn Write) -> Result<Exit> {
 }
 
 fn find(app: &App, paths: &[PathBuf]) -> Result<Found> {
-    let mut found = if paths.is_empty() { Found::in_home(&app.env) } else { Found::default() };
+    let mut found =
+        if paths.is_empty() { Found::on_machine(&app.env, &app.config) } else { Found::default() };
     for path in paths {
         let there = Found::at(path)?;
         if there.sources.is_empty() {

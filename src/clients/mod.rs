@@ -19,7 +19,7 @@ mod tars;
 pub use controls::Controls;
 pub use reader::{Reader, Reading, Skim, resume, resume_with};
 pub use skill_path::SkillPath;
-pub use transcripts::{Form, Intake, Transcripts};
+pub use transcripts::{Form, Intake, Transcripts, files_beside};
 
 /// Everything that cmdmeter knows about one client.
 pub trait Client: Transcripts + hooks::Hooks + inventory::Plugins + Sync {}

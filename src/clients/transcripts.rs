@@ -59,6 +59,12 @@ pub trait Transcripts {
     /// `None` if this client did not write it.
     fn recognises(&self, path: &Path, head: &[u8]) -> Option<Form>;
 
+    /// For a transcript that the user pointed at, the files and folders nearby that may hold the rest of its
+    /// session, such as its subagents. They may hold other sessions too: those are left out.
+    fn neighbours(&self, _path: &Path) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
     /// Other files that hold a part of a source, such as a database's log. A change in any of them is a
     /// change in the source.
     fn parts(&self, _path: &Path) -> Vec<PathBuf> {
@@ -85,6 +91,15 @@ pub trait Transcripts {
     ) -> anyhow::Result<Vec<u8>> {
         Ok(Vec::new())
     }
+}
+
+/// The files in the same folder as `path` whose names pass the test.
+pub fn files_beside(path: &Path, is_wanted: impl Fn(&str) -> bool) -> Vec<PathBuf> {
+    let entries = path.parent().and_then(|folder| folder.read_dir().ok()).into_iter().flatten().flatten();
+    entries
+        .filter(|entry| entry.file_name().to_str().is_some_and(&is_wanted))
+        .map(|entry| entry.path())
+        .collect()
 }
 
 /// Takes what is read from a source, and saves it piece by piece.

@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io::ErrorKind;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
 use toml::de::DeTable;
@@ -14,7 +14,7 @@ use super::{Config, Env, ReceiptMode, prices};
 use crate::model::Money;
 
 const SETTINGS: [&str; 3] = ["user", "receipt", "export_dir"];
-const TABLES: [&str; 5] = ["prices", "budgets", "aliases", "projects", "teams"];
+const TABLES: [&str; 6] = ["prices", "budgets", "aliases", "projects", "teams", "folders"];
 
 /// Applies every sound setting in the file, if there is one, and reports the first mistake.
 pub fn read(path: &Path, env: &Env, config: &mut Config) -> anyhow::Result<()> {
@@ -69,14 +69,22 @@ fn setting(entry: Entry, file: &Path, env: &Env, config: &mut Config) -> Result<
                 _ => return Err(entry.must_be(r#""commands", "all" or "off""#)),
             };
         }
-        // A hook's working folder is anywhere, so a relative path starts at this file.
-        "export_dir" => {
-            let folder = env.expand(Path::new(entry.text("a folder")?));
-            config.export_dir = Some(file.parent().unwrap_or(file).join(folder));
+        "export_dir" => config.export_dir = Some(folder(entry, file, env)?),
+        "folders" => {
+            for client in entry.table()? {
+                for item in client.list().unwrap_or_else(|| vec![client]) {
+                    config.folders.push((client.key.to_lowercase().into(), folder(item, file, env)?));
+                }
+            }
         }
         _ => return Err(entry.unknown(&[&SETTINGS[..], &TABLES].concat())),
     }
     Ok(())
+}
+
+/// A hook's working folder is anywhere, so a relative path starts at the configuration file.
+fn folder(entry: Entry, file: &Path, env: &Env) -> Result<PathBuf, Problem> {
+    Ok(file.parent().unwrap_or(file).join(env.expand(Path::new(entry.text("a folder")?))))
 }
 
 /// A setting added at the end of the file lands in its last table, and would pass for a rename or a team.

@@ -38,6 +38,8 @@ pub struct Config {
     pub receipt: ReceiptMode,
     /// `CMDMETER_EXPORT_DIR`, else the configured folder.
     pub export_dir: Option<PathBuf>,
+    /// Further folders to read, each with its client's name.
+    pub folders: Vec<(Name, PathBuf)>,
     pub prices: Prices,
     budgets: Rules<Money>,
     /// The table `[aliases]`.

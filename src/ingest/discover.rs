@@ -8,10 +8,11 @@ use anyhow::Context;
 use rayon::prelude::*;
 use walkdir::WalkDir;
 
+use super::companions;
 use crate::clients::{self, Client, Form};
-use crate::config::Env;
+use crate::config::{Config, Env};
 use crate::ledger::KnownSources;
-use crate::model::Key;
+use crate::model::{Key, KeySet};
 
 const HEAD_BYTES: u64 = 64 << 10;
 
@@ -24,6 +25,14 @@ pub struct Source {
     pub size: u64,
     /// Changes whenever the content may have.
     pub stamp: Key,
+    pub limit: Limit,
+}
+
+/// How much of a source is wanted.
+pub enum Limit {
+    Whole,
+    /// These turns of a source that several sessions share.
+    Turns(KeySet),
 }
 
 #[derive(Default)]
@@ -37,6 +46,12 @@ impl Source {
     pub(super) fn version(&self) -> (u8, Key) {
         (self.client.reader_version(), self.stamp)
     }
+
+    /// The part gets a cursor of its own, so that the rest still counts as unread.
+    pub(super) fn limited_to_turns(self, turns: KeySet) -> Self {
+        let all = turns.iter().fold(0, |all, turn| all ^ turn.0);
+        Self { key: self.key.and_number(all), limit: Limit::Turns(turns), ..self }
+    }
 }
 
 impl Found {
@@ -44,6 +59,35 @@ impl Found {
     pub fn in_home(env: &Env) -> Self {
         let of_client = |&client: &&'static dyn Client| Self::under(client, &client.roots(env));
         clients::ALL.par_iter().map(of_client).reduce(Self::default, Self::join)
+    }
+
+    /// The sources in the user's home, and in the further folders that the settings name.
+    pub fn on_machine(env: &Env, config: &Config) -> Self {
+        let further = config.folders.iter().map(|(client, folder)| Self::configured(client, folder));
+        further.fold(Self::in_home(env), Self::join)
+    }
+
+    /// The folder may be a home, the client's own folder, one of its roots, or any that holds its files.
+    fn configured(name: &str, folder: &Path) -> Self {
+        let failure = |problem| Self { problems: vec![problem], ..Self::default() };
+        let Some(client) = clients::named(name) else {
+            let names: Vec<_> = clients::ALL.iter().map(|client| client.name()).collect();
+            return failure(format!(
+                "[folders] names no client {name:?}; the clients are {}",
+                names.join(", ")
+            ));
+        };
+        if let Err(error) = fs::metadata(folder) {
+            return failure(format!("cannot read {}, which [folders] names: {error}", folder.display()));
+        }
+        let mut roots = Vec::new();
+        for root in client.roots(&Env::at(folder)) {
+            let steps: Vec<_> = root.strip_prefix(folder).into_iter().flatten().collect();
+            roots.extend((0..steps.len()).map(|first| folder.join(PathBuf::from_iter(&steps[first..]))));
+            roots.extend((root.file_name() == folder.file_name()).then(|| folder.to_owned()));
+        }
+        let found = Self::under(client, &roots);
+        if found.sources.is_empty() { Self::recognised(&[client], folder) } else { found }
     }
 
     /// One client's sources in these files and folders. One that does not exist is no problem.
@@ -63,23 +107,31 @@ impl Found {
                 }
             }
         }
-        found
+        found.without_repeats()
     }
 
-    /// The sources in what the user pointed at: a home, any folder, or one file.
+    /// The sources in what the user pointed at: a home, any folder, or one transcript with the rest of its
+    /// session.
     pub fn at(path: &Path) -> anyhow::Result<Self> {
-        fs::metadata(path).with_context(|| format!("cannot read {}", path.display()))?;
+        let kind = fs::metadata(path).with_context(|| format!("cannot read {}", path.display()))?;
         let path = std::path::absolute(path)?;
         let mut found = Self::in_home(&Env::at(&path));
         if found.sources.is_empty() {
-            found = Self::default();
-            found.walk(
-                &path,
-                |folder| !folder.ends_with(".git") && !folder.ends_with("node_modules"),
-                recognise,
-            );
+            found = Self::recognised(clients::ALL, &path);
         }
-        Ok(found)
+        let companions = found.sources.first().filter(|_| kind.is_file()).map(companions::of);
+        Ok(found.join(companions.unwrap_or_default()))
+    }
+
+    /// The files of these clients anywhere below `root`, which costs a look into each.
+    fn recognised(clients: &[&'static dyn Client], root: &Path) -> Self {
+        let recognise = |path: &Path| {
+            let head = head(path);
+            clients.iter().find_map(|&client| Some((client, client.recognises(path, &head)?)))
+        };
+        let mut found = Self::default();
+        found.walk(root, |folder| !folder.ends_with(".git") && !folder.ends_with("node_modules"), recognise);
+        found
     }
 
     pub fn has_more_than(&self, read: &KnownSources) -> bool {
@@ -94,6 +146,13 @@ impl Found {
     pub fn join(mut self, mut other: Self) -> Self {
         self.sources.append(&mut other.sources);
         self.problems.append(&mut other.problems);
+        self.without_repeats()
+    }
+
+    /// Roots may overlap.
+    fn without_repeats(mut self) -> Self {
+        let mut seen = KeySet::default();
+        self.sources.retain(|source| seen.insert(source.key));
         self
     }
 
@@ -132,7 +191,15 @@ impl Found {
                 let parts = client.parts(&path).into_iter().filter_map(|part| fs::metadata(part).ok());
                 let stamp = parts.fold(stamp(Key::default(), &file), |all, part| stamp(all, &part));
                 let key = Key::of("source").and(path.as_os_str().as_encoded_bytes());
-                self.sources.push(Source { client, path, form, key, size: file.len(), stamp });
+                self.sources.push(Source {
+                    client,
+                    path,
+                    form,
+                    key,
+                    size: file.len(),
+                    stamp,
+                    limit: Limit::Whole,
+                });
             }
             Ok(_) => self.problems.push(format!("cannot read {}: not a regular file", path.display())),
             Err(error) if is_absence(&error) => {}
@@ -166,9 +233,4 @@ pub fn head(path: &Path) -> Vec<u8> {
         let _ = File::open(path).and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut head));
     }
     head
-}
-
-fn recognise(path: &Path) -> Option<(&'static dyn Client, Form)> {
-    let head = head(path);
-    clients::ALL.iter().find_map(|&client| Some((client, client.recognises(path, &head)?)))
 }

@@ -1,5 +1,6 @@
 //! Sources into the ledger: one path for the hook and the scan.
 
+mod companions;
 mod discover;
 mod project;
 mod read;

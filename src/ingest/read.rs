@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail};
 
 use super::Source;
-use super::discover::is_absence;
+use super::discover::{Limit, is_absence};
 use crate::clients::{Form, Intake, Reading};
 use crate::jsonl::{self, BadLine, Line, Lines, MAX_LINE_BYTES};
 use crate::ledger::Cursor;
@@ -189,6 +189,11 @@ impl Pass<'_, '_> {
         self.cursor.skipped += work.skipped;
         let cursor = Some(Cursor { state, ..self.cursor.clone() });
         let mut facts = std::mem::take(&mut self.facts);
+        if let Limit::Turns(wanted) = &self.source.limit {
+            facts.turns.retain(|key, _| wanted.contains(key));
+            facts.aliases.retain(|alias| alias.turn.is_none_or(|key| wanted.contains(&key)));
+            facts.totals.clear();
+        }
         facts.sign(&Name::new_static(self.source.client.name()), self.cursor.reader);
         let piece =
             Piece { source: self.source, facts, cursor, work, problem: None, is_cut_short: self.stopped };

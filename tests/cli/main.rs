@@ -20,6 +20,7 @@ mod doctor;
 mod export;
 mod fast_path;
 mod first_scan;
+mod folders;
 mod forget;
 mod hook;
 mod import;

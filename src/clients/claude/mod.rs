@@ -82,6 +82,11 @@ impl Transcripts for Claude {
         lines.any(head::is_claudes).then_some(Form::Lines)
     }
 
+    /// Early versions kept subagents' files beside the session's own.
+    fn neighbours(&self, path: &Path) -> Vec<PathBuf> {
+        [vec![path.with_extension("")], super::files_beside(path, |name| name.starts_with("agent-"))].concat()
+    }
+
     fn reader(&self, path: &Path, state: Option<&[u8]>) -> Option<Box<dyn Reading>> {
         match AgentMeta::at(path) {
             Some(meta) => resume(None, || meta),

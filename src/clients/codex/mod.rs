@@ -68,6 +68,15 @@ impl Transcripts for Codex {
         self.form(path).filter(|&form| form == Form::CompressedLines || thread_in_name(path).is_some())
     }
 
+    /// A child's rollout is in the folder of the day on which it began, and may have been archived alone.
+    fn neighbours(&self, path: &Path) -> Vec<PathBuf> {
+        let folders = ["sessions", "archived_sessions"];
+        match path.ancestors().take(5).find(|above| folders.iter().any(|name| above.ends_with(name))) {
+            Some(root) => folders.map(|name| root.with_file_name(name)).into(),
+            None => super::files_beside(path, |name| name.starts_with("rollout-")),
+        }
+    }
+
     fn reader(&self, path: &Path, state: Option<&[u8]>) -> Option<Box<dyn Reading>> {
         resume(state, || Rollout::new(thread_in_name(path).unwrap_or("unknown")))
     }

@@ -96,6 +96,14 @@ impl Transcripts for Copilot {
         self.form(path).or(starts_a_session.then_some(Form::Lines))
     }
 
+    fn neighbours(&self, path: &Path) -> Vec<PathBuf> {
+        let folder = path.ancestors().nth(3).filter(|_| matches!(last_parts(path), [SESSIONS, _, _]));
+        folder.map_or_else(
+            || vec![path.with_file_name(STORE)],
+            |folder| vec![folder.join(PLUGIN_DATA), folder.join(STORE)],
+        )
+    }
+
     fn reader(&self, path: &Path, state: Option<&[u8]>) -> Option<Box<dyn Reading>> {
         let [folder, _] = last_parts(path);
         match self.form(path) {

@@ -37,11 +37,7 @@ impl Transcripts for Tars {
     }
 
     fn roots(&self, env: &Env) -> Vec<PathBuf> {
-        let workspace = self.folder(env);
-        // The runtime's folder was renamed after 0.28.
-        let runtimes =
-            ["gateway", "agentruntime"].map(|name| workspace.join("_shared").join(name).join(AGENT_RUNS));
-        [workspace.join("sessions")].into_iter().chain(runtimes).chain([workspace.join("usage")]).collect()
+        roots_in(&self.folder(env))
     }
 
     fn enters(&self, _folder: &Path) -> bool {
@@ -68,6 +64,11 @@ impl Transcripts for Tars {
         keys.into_iter().all(has).then_some(Form::Lines)
     }
 
+    /// A transcript has no usage of its own.
+    fn neighbours(&self, path: &Path) -> Vec<PathBuf> {
+        session_of(path).and(path.ancestors().nth(2)).map(roots_in).unwrap_or_default()
+    }
+
     fn reader(&self, path: &Path, state: Option<&[u8]>) -> Option<Box<dyn Reading>> {
         if path.ends_with(AGENT_RUNS) {
             resume(state, || AgentRuns)
@@ -78,6 +79,13 @@ impl Transcripts for Tars {
             resume(state, UsageLog::default)
         }
     }
+}
+
+fn roots_in(workspace: &Path) -> Vec<PathBuf> {
+    // The runtime's folder was renamed after 0.28.
+    let runtimes =
+        ["gateway", "agentruntime"].map(|name| workspace.join("_shared").join(name).join(AGENT_RUNS));
+    [workspace.join("sessions")].into_iter().chain(runtimes).chain([workspace.join("usage")]).collect()
 }
 
 fn jsonl_stem(path: &Path) -> Option<&str> {
