@@ -33,6 +33,7 @@ pub fn priced_calls<'a>(draft: &'a Draft, prices: &'a Prices) -> impl Iterator<I
             known: Some(Known::of(call.known > Known::OutputOnly, call.known > Known::Nothing)),
             cost,
             causes: Causes::only(Cause::Other, cost.unwrap_or_default()),
+            limit: None,
             unpriced_calls: cost.is_none().into(),
             basis: match call.known {
                 Known::Everything if cost != price => Basis::Estimated,

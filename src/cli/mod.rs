@@ -6,6 +6,7 @@ mod nothing;
 mod reading;
 
 mod audit;
+mod blocks;
 mod catch_up;
 mod compare;
 mod completions;
@@ -15,6 +16,7 @@ mod export;
 mod forget;
 mod import;
 mod install;
+mod limits;
 mod prices;
 mod push;
 mod report;
@@ -62,6 +64,8 @@ enum Command {
     Show(show::Args),
     Why(why::Args),
     Compare(compare::Args),
+    Limits(limits::Args),
+    Blocks(blocks::Args),
     Forget(forget::Args),
     Audit(audit::Args),
 
@@ -130,6 +134,8 @@ fn run(command: Command, out: &mut dyn Write) -> Result<Exit> {
         Command::Show(args) => show::run(&App::load()?, args, out),
         Command::Why(args) => why::run(&App::load()?, args, out),
         Command::Compare(args) => compare::run(&App::load()?, args, out),
+        Command::Limits(args) => limits::run(&App::load()?, args, out),
+        Command::Blocks(args) => blocks::run(&App::load()?, args, out),
         Command::Forget(args) => forget::run(&App::load()?, args, out),
         Command::Audit(args) => audit::run(&App::load()?, args, out),
 

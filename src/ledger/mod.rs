@@ -3,6 +3,7 @@
 mod copies;
 mod draft;
 mod facts;
+mod limits;
 mod lookup;
 mod meta;
 mod open;
@@ -21,6 +22,7 @@ use rusqlite::{Connection, ToSql, Transaction, TransactionBehavior};
 pub use copies::Rank;
 pub use draft::Draft;
 pub use facts::StoredTurn;
+pub use limits::Activity;
 pub use open::{NeedsMigration, advice, checkpoint};
 pub use receipts::EndingMark;
 pub use run_row::{RunState, StoredRun};

@@ -102,6 +102,7 @@ impl From<SliceJson> for Slice {
                 web_searches: json.searches,
             },
             known: Some(Known::of(json.input.is_some(), json.out.is_some())),
+            limit: None,
             cost: json.cost.map(Money),
             causes: Causes::only(Cause::Other, Money(json.cost.unwrap_or(0))),
             unpriced_calls: json.unpriced,

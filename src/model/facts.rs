@@ -1,6 +1,8 @@
 use std::collections::hash_map::Entry;
 
-use super::{Alias, Call, Key, KeyMap, Name, Outcome, Time, ToolUse, Total, Turn, drop_folders};
+use super::{
+    Alias, Call, Key, KeyMap, LimitReading, Name, Outcome, Time, ToolUse, Total, Turn, drop_folders,
+};
 
 /// What a reader found in a piece of one source.
 #[derive(Debug, Default, PartialEq)]
@@ -8,6 +10,7 @@ pub struct Facts {
     pub turns: KeyMap<Turn>,
     pub aliases: Vec<Alias>,
     pub totals: Vec<Total>,
+    pub readings: Vec<LimitReading>,
 }
 
 impl Facts {
@@ -78,6 +81,7 @@ impl Facts {
         }
         self.aliases.append(&mut other.aliases);
         self.totals.append(&mut other.totals);
+        self.readings.append(&mut other.readings);
     }
 
     /// A rough measure of the work and memory that these facts stand for.

@@ -3,7 +3,9 @@ use std::ops::AddAssign;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Cause, Causes, Context, Invocation, Known, Money, Name, Outcome, RunId, Time, Tokens, ToolCost};
+use super::{
+    Cause, Causes, Context, Invocation, Known, Money, Name, Outcome, Points, RunId, Time, Tokens, ToolCost,
+};
 
 /// One thing the user typed and all that it caused, or a session's unrecorded usage.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -91,6 +93,8 @@ pub struct Usage {
     pub causes: Causes,
     pub unpriced_calls: u64,
     pub basis: Basis,
+    /// Its part of a plan's shortest window. Never stored: a query works it out from readings.
+    pub limit: Option<Points>,
 }
 
 impl Usage {
@@ -119,6 +123,9 @@ impl AddAssign<&Usage> for Usage {
         self.known = self.known.max(other.known);
         if let Some(cost) = other.cost {
             *self.cost.get_or_insert_default() += cost;
+        }
+        if let Some(points) = other.limit {
+            *self.limit.get_or_insert_default() += points;
         }
         self.causes += &other.causes;
         self.unpriced_calls = self.unpriced_calls.saturating_add(other.unpriced_calls);

@@ -8,6 +8,7 @@ pub mod dashboard;
 mod findings;
 pub mod human;
 mod layout;
+pub mod limits;
 mod markdown;
 mod marks;
 mod prices;

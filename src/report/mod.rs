@@ -9,6 +9,7 @@ mod filter;
 mod grouping;
 mod keys;
 mod kinds;
+pub mod limits;
 mod moment;
 mod query;
 mod sides;

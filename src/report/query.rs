@@ -16,6 +16,10 @@ pub struct Query<'a> {
 }
 
 impl Query<'_> {
+    pub fn with_filter(&self, filter: Filter) -> Self {
+        Self { filter, owner: self.owner.clone(), ..*self }
+    }
+
     /// Streams the selected runs, each with only its selected slices.
     pub fn each(&self, order: Order, mut each: impl FnMut(Run) -> Result<()>) -> Result<()> {
         self.each_whole(order, |mut run| if self.filter.narrow(&mut run) { each(run) } else { Ok(()) })

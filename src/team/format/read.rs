@@ -150,6 +150,7 @@ fn slice(row: &Row, kind: Kind) -> Result<Option<Slice>> {
             web_searches: count(Column::WebSearches, true)?,
         },
         known: Some(Known::of(knows_prompt, knows_output)),
+        limit: None,
         cost,
         causes: crate::model::Causes::only(crate::model::Cause::Other, cost.unwrap_or_default()),
         unpriced_calls: count(Column::UnpricedCalls, true)?,
