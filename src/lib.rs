@@ -10,6 +10,7 @@ mod config;
 mod files;
 mod hook;
 mod ingest;
+mod json_text;
 mod jsonl;
 mod ledger;
 mod model;

@@ -1,12 +1,12 @@
 use std::io::Write;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use super::{App, Exit};
 use crate::ingest::Found;
 use crate::ledger::{self, Ledger};
 use crate::render::human::{counted, inert};
-use crate::setup::{Checkup, Doctor, Problem};
+use crate::setup::{Checkup, Doctor, Guarding, Problem};
 use crate::{clients, ingest};
 
 /// Check that each client is being measured, and say what to do where it is not
@@ -25,29 +25,19 @@ pub struct Args {
 /// Broken settings or a broken ledger are findings here, and no reason to stop.
 pub fn run(args: &Args, out: &mut dyn Write) -> Result<Exit> {
     let (app, mistake) = App::load_leniently()?;
-
-    let mut own = Checkup::default();
-    own.facts.push(("ledger", app.paths.ledger().display().to_string()));
-    for (label, file) in [("settings", app.paths.config()), ("hook log", app.paths.hook_log())] {
-        own.facts.push((label, format!("{}{}", file.display(), if file.exists() { "" } else { " (none)" })));
-    }
-    let mut problem = |what, remedy: &str| own.problems.push(Problem { what, remedy: remedy.to_owned() });
-    if let Some(mistake) = mistake {
-        problem(format!("{mistake:#}"), "Mend the file.");
-    }
     let ledger = open(&app, args);
-    let doctor = match &ledger {
-        Ok((ledger, summary)) => {
-            for unreadable in summary.problems() {
-                problem(unreadable.clone(), "Make it readable, or move it away.");
-            }
-            Doctor::new(&app.env, &app.paths, &app.config, ledger)?
-        }
-        Err(error) => {
-            problem(format!("{error:#}"), ledger::advice(error).unwrap_or("Nothing is recorded until then."));
-            Doctor::without_ledger(&app.env, &app.paths)
-        }
-    };
+    let mut doctor = Doctor::new(&app.env, &app.paths, Guarding::of(&app.config, mistake.as_ref()));
+    let mut own = doctor.examine_own();
+    if let Some(mistake) = mistake {
+        own.problem(format!("{mistake:#}"), "Mend the file.");
+    }
+    let misread = ledger.as_ref().ok().and_then(|(ledger, _)| doctor.consult(ledger, &app.config).err());
+    if let Some(error) = ledger.as_ref().err().or(misread.as_ref()) {
+        own.problem(format!("{error:#}"), ledger::advice(error).unwrap_or("Nothing is recorded until then."));
+    }
+    for unreadable in ledger.iter().flat_map(|(_, summary)| summary.problems()) {
+        own.problem(unreadable, "Make it readable, or move it away.");
+    }
 
     let mut problems = write(out, concat!("cmdmeter ", env!("CARGO_PKG_VERSION")), &own)?;
     for &client in clients::ALL {
@@ -68,6 +58,11 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<Exit> {
 }
 
 fn open(app: &App, args: &Args) -> Result<(Ledger, ingest::Summary)> {
+    // Nothing more is written to a damaged ledger.
+    let path = app.paths.ledger();
+    Ledger::open(&path)?
+        .check_pages()
+        .with_context(|| format!("cannot use the ledger {}", path.display()))?;
     let ledger = app.ledger()?;
     let summary = app.scan(
         &ledger,

@@ -6,6 +6,7 @@ mod nothing;
 mod reading;
 
 mod audit;
+mod backup;
 mod blocks;
 mod catch_up;
 mod compare;
@@ -14,6 +15,7 @@ mod dashboard;
 mod doctor;
 mod export;
 mod forget;
+mod history;
 mod import;
 mod install;
 mod limits;
@@ -80,6 +82,8 @@ enum Command {
     Install(install::InstallArgs),
     Uninstall(install::UninstallArgs),
     Doctor(doctor::Args),
+    Backup(backup::BackupArgs),
+    Restore(backup::RestoreArgs),
     Completions(completions::Args),
     #[command(name = crate::hook::detach::SUBCOMMAND, hide = true)]
     CatchUp(catch_up::Args),
@@ -150,6 +154,8 @@ fn run(command: Command, out: &mut dyn Write) -> Result<Exit> {
         Command::Install(args) => install::install(&args, out),
         Command::Uninstall(args) => install::uninstall(&args, out),
         Command::Doctor(args) => doctor::run(&args, out),
+        Command::Backup(args) => backup::backup(&args, out),
+        Command::Restore(args) => backup::restore(&args, out),
         Command::Completions(args) => completions::run(&args, out),
         Command::CatchUp(args) => catch_up::run(&args),
     }

@@ -19,10 +19,12 @@ impl Paths {
             return Ok(Self { data: home.clone().into(), settings: home.into() });
         }
         let platform = etcetera::base_strategy::choose_native_strategy()?;
-        Ok(Self {
-            data: platform.data_dir().join("cmdmeter"),
-            settings: platform.config_dir().join("cmdmeter"),
-        })
+        let [data, settings] = [platform.data_dir(), platform.config_dir()].map(|base| base.join("cmdmeter"));
+        let usual = Self { data, settings: settings.clone() };
+        // On Windows that data folder roams: it is copied between machines, which a database does not survive.
+        let local = Self { data: platform.cache_dir().join("cmdmeter"), settings };
+        let has_only_roaming = || usual.ledger().exists() && !local.ledger().exists();
+        Ok(if cfg!(windows) && !has_only_roaming() { local } else { usual })
     }
 
     pub fn ledger(&self) -> PathBuf {
@@ -35,6 +37,11 @@ impl Paths {
 
     pub fn config(&self) -> PathBuf {
         self.settings.join("config.toml")
+    }
+
+    /// Holds the copy of the binaries that hooks run, if one is needed.
+    pub fn binaries(&self) -> PathBuf {
+        self.data.join("bin")
     }
 
     pub fn imported_prices(&self) -> PathBuf {

@@ -1,5 +1,6 @@
 //! The SQLite ledger: all SQL on our own database is in this folder.
 
+mod backup;
 mod copies;
 mod draft;
 mod facts;

@@ -152,9 +152,9 @@ fn upgrade(db: &mut Connection, path: &Path, migrations: &[M]) -> Result<()> {
 
 /// What the user can do about an error, if it came from the ledger.
 pub fn advice(error: &anyhow::Error) -> Option<&'static str> {
-    const DAMAGED: &str = "The ledger is damaged, and was left as it is. Restore it from a backup, or salvage it \
-        with `sqlite3 ledger.db .recover`, or move it aside: a new one is then built from the transcripts that \
-        remain.";
+    const DAMAGED: &str = "The ledger is damaged, and was left as it is. Put a backup in its place with \
+        `cmdmeter restore FILE`, never by copying. Without one, move ledger.db aside together with ledger.db-wal \
+        (`sqlite3 FILE .recover` may salvage it): a new one is then built from the transcripts that remain.";
     error.chain().find_map(|cause| {
         if cause.is::<postcard::Error>() {
             return Some(DAMAGED);

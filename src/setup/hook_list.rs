@@ -1,71 +1,107 @@
 //! cmdmeter's handlers among everyone's, in the `hooks` member of a client's settings.
 
 use anyhow::{Result, bail};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
-use super::program::HOOK_NAME;
-use crate::clients::settings::{Settings, Slot};
+use super::program::is_hook;
+use crate::clients::settings::{Slot, line};
+use crate::json_text::{JsonText, Place};
 
-/// Event names, each with its list of handlers or of groups of handlers.
-#[derive(Clone, Default, PartialEq)]
-pub struct HookList(pub Map<String, Value>);
+/// The members of a handler that say what it runs. The others are the user's to add and change.
+const LINE_MEMBERS: [&str; 6] = ["command", "bash", "exec", "args", "powershell", "commandWindows"];
 
-impl HookList {
-    /// Each of cmdmeter's handlers, with the program that it runs.
-    pub fn ours(&self) -> Vec<(Slot, String)> {
-        let mut found = Vec::new();
-        for (event, entries) in &self.0 {
-            for (group, entry) in entries.as_array().into_iter().flatten().enumerate() {
-                let handlers = entry["hooks"].as_array().map_or(std::slice::from_ref(entry), Vec::as_slice);
-                found.extend(handlers.iter().enumerate().filter_map(|(index, handler)| {
-                    Some((Slot { event: event.clone(), group, index }, program_of(handler)?))
+/// A handler of cmdmeter's.
+pub struct Handler {
+    pub slot: Slot,
+    pub program: String,
+    /// False in a `hooks` or an event that a later one of the same name hides.
+    pub is_heeded: bool,
+    place: Place,
+    /// What goes when it is removed: its group, if it is alone there.
+    entry: Place,
+}
+
+/// In the order of the text.
+pub fn ours(json: &JsonText) -> Vec<Handler> {
+    let mut found = Vec::new();
+    for list in json.members(&[], "hooks").iter().flat_map(|hooks| json.children(hooks)) {
+        let Some(event) = json.name(&list) else { continue };
+        let is_heeded =
+            json.member(&[], "hooks").and_then(|hooks| json.member(&hooks, event)) == Some(list.clone());
+        for (group, entry) in json.children(&list).into_iter().enumerate() {
+            let handlers =
+                json.member(&entry, "hooks").map_or(vec![entry.clone()], |list| json.children(&list));
+            for (index, place) in handlers.iter().enumerate() {
+                found.extend(program_of(&json.value(place)).map(|program| Handler {
+                    slot: Slot { event: event.to_owned(), group, index },
+                    program,
+                    is_heeded,
+                    place: place.clone(),
+                    entry: if handlers.len() == 1 { &entry } else { place }.clone(),
                 }));
             }
         }
-        found
     }
+    found
+}
 
-    /// Leaves one handler of ours for each event. One that is there keeps its place, since Codex
-    /// trusts hooks by their places.
-    pub fn install(&mut self, client: &dyn Settings, has_groups: bool, program: &str) -> Result<()> {
-        let mut missing = client.events().to_vec();
-        self.retain_ours(|event, handler| {
-            let at = missing.iter().position(|wanted| *wanted == event);
-            at.map(|at| *handler = client.handler(program, missing.remove(at))).is_some()
-        });
-        for event in missing {
-            let handler = client.handler(program, event);
-            let entry = if has_groups { json!({ "hooks": [handler] }) } else { handler };
-            match self.0.entry(event).or_insert(Value::Null) {
-                Value::Array(entries) => entries.push(entry),
-                vacant @ Value::Null => *vacant = json!([entry]),
-                _ => bail!("\"hooks\".\"{event}\" is not a list"),
-            }
+/// Leaves one handler of ours for each of the wanted events, and no other. One that is there keeps its
+/// place, since Codex trusts hooks by their places.
+pub fn install(json: &mut JsonText, wanted: &[(&str, Value)], has_groups: bool) -> Result<()> {
+    let mut missing = Vec::from_iter(wanted);
+    let mut fates = Vec::new();
+    for handler in ours(json) {
+        let at = missing.iter().position(|(event, _)| handler.is_heeded && *event == handler.slot.event);
+        fates.push((handler.place, at.map(|at| &missing.remove(at).1)));
+    }
+    // From the end, so that the places before stay valid.
+    for (place, fresh) in fates.into_iter().rev() {
+        match fresh {
+            Some(fresh) => renew_line(json, &place, fresh)?,
+            None => remove(json, &place)?,
         }
-        Ok(())
     }
-
-    pub fn uninstall(&mut self) {
-        self.retain_ours(|_, _| false);
+    for (event, handler) in missing {
+        add(json, event, if has_groups { json!({ "hooks": [handler] }) } else { handler.clone() })?;
     }
+    Ok(())
+}
 
-    /// Drops the handlers of ours that `keep` refuses, and the groups and events that held only those.
-    fn retain_ours(&mut self, mut keep: impl FnMut(&str, &mut Value) -> bool) {
-        self.0.retain(|event, entries| {
-            let mut stays = |handler: &mut Value| program_of(handler).is_none() || keep(event, handler);
-            prune(entries, |entry| match entry.get_mut("hooks") {
-                Some(handlers) => prune(handlers, &mut stays),
-                None => stays(entry),
-            })
-        });
+pub fn uninstall(json: &mut JsonText) -> Result<()> {
+    install(json, &[], false)
+}
+
+fn add(json: &mut JsonText, event: &str, entry: Value) -> Result<()> {
+    let Some(hooks) = json.member(&[], "hooks") else {
+        return json.append(&[], Some("hooks"), &json!({ event: [entry] }));
+    };
+    match (json.value(&hooks), json.member(&hooks, event)) {
+        (Value::Null, _) => json.replace(&hooks, &json!({ event: [entry] })),
+        (Value::Object(_), None) => json.append(&hooks, Some(event), &json!([entry])),
+        (Value::Object(_), Some(list)) => match json.value(&list) {
+            Value::Null => json.replace(&list, &json!([entry])),
+            Value::Array(_) => json.append(&list, None, &entry),
+            _ => bail!("\"hooks\".\"{event}\" is not a list"),
+        },
+        _ => bail!("\"hooks\" is not an object"),
     }
 }
 
-/// Filters a list, and returns false if that emptied it.
-fn prune(list: &mut Value, stays: impl FnMut(&mut Value) -> bool) -> bool {
-    let Some(items) = list.as_array_mut().filter(|items| !items.is_empty()) else { return true };
-    items.retain_mut(stays);
-    !items.is_empty()
+fn remove(json: &mut JsonText, place: &[usize]) -> Result<()> {
+    let handler = ours(json).into_iter().find(|handler| handler.place == place);
+    handler.map_or(Ok(()), |handler| json.remove_with_holders(&handler.entry))
+}
+
+fn renew_line(json: &mut JsonText, handler: &[usize], fresh: &Value) -> Result<()> {
+    for name in LINE_MEMBERS {
+        match (json.member(handler, name), fresh.get(name)) {
+            (Some(old), Some(new)) if json.value(&old) != *new => json.replace(&old, new)?,
+            (Some(old), None) => json.remove(&old)?,
+            (None, Some(new)) => json.append(handler, Some(name), new)?,
+            _ => {}
+        }
+    }
+    Ok(())
 }
 
 /// The program of a handler that is exactly `cmdmeter-hook CLIENT EVENT`. Any other line is someone's own.
@@ -73,8 +109,7 @@ fn program_of(handler: &Value) -> Option<String> {
     let command = ["command", "bash", "exec"].into_iter().find_map(|key| handler[key].as_str())?;
     let (program, arguments) = match handler["args"].as_array() {
         Some(arguments) => (command.to_owned(), arguments.len()),
-        None => shlex::split(command)?.split_first().map(|(program, rest)| (program.clone(), rest.len()))?,
+        None => line::words(command)?.split_first().map(|(program, rest)| (program.clone(), rest.len()))?,
     };
-    let name = program.rsplit(['/', '\\']).next()?;
-    (arguments == 2 && name.strip_suffix(".exe").unwrap_or(name) == HOOK_NAME).then_some(program)
+    (arguments == 2 && is_hook(&program)).then_some(program)
 }

@@ -1,10 +1,17 @@
 //! Putting the hook into the clients' settings, taking it out, and checking that it works.
 
+mod change;
+mod copy;
 mod doctor;
 mod hook_list;
+mod hook_settings;
+mod network;
 mod program;
-mod settings;
+mod status_line;
 
+pub use change::Change;
+pub use copy::StableCopy;
 pub use doctor::{Checkup, Doctor, Problem};
-pub use program::hook_program;
-pub use settings::{Change, SettingsFile};
+pub use hook_settings::{Guarding, HookSettings};
+pub use program::HookProgram;
+pub use status_line::StatusLine;

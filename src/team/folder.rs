@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 
 use super::format::Writer;
 use crate::config::Paths;
-use crate::files::{private_file, replace_file};
+use crate::files::{lock, replace_file};
 use crate::ledger::{Ledger, Order, RunState};
 use crate::model::{Name, Time};
 
@@ -17,8 +17,7 @@ const MAX_USER_CHARACTERS: usize = 50;
 /// Rewrites the months of this ledger's own runs that have changed, or whose file is gone.
 pub fn refresh_export_dir(ledger: &Ledger, paths: &Paths, folder: &Path, owner: &Name) -> Result<()> {
     // Two sessions may end at once, and the one that read first must not write last.
-    let lock = private_file().append(true).open(paths.ledger().with_extension("export-lock"))?;
-    lock.lock()?;
+    let _lock = lock(&paths.ledger().with_extension("export-lock"))?;
     fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
     let stem = format!("{}-{}", in_file_name(owner), ledger.id()?);
     for (month, last_write) in ledger.local_months()? {

@@ -119,8 +119,8 @@ fn a_leading_hooks_member_goes_with_its_comma() {
 #[test]
 fn settings_that_do_not_parse_are_left_alone_and_stop_no_other_client() {
     for (broken, place) in [
-        ("{\n  \"a\": 1,\n}", "line 3 column 1"),
-        ("{\n  // a comment\n}", "line 2 column 3"),
+        ("{\n  \"a\": 1,\n}", "line 2 column 9"),
+        ("{\n  /* a comment\n}", "line 2 column 3"),
         ("[]", "line 1"),
         (r#"{"hooks": []}"#, r#""hooks" is not an object"#),
         (r#"{"hooks": {"Stop": "x"}}"#, r#""Stop" is not a list"#),

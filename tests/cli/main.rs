@@ -7,6 +7,7 @@ mod support;
 mod team;
 
 mod audit;
+mod backup;
 mod bad_input;
 mod claude;
 mod codex;

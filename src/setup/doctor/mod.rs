@@ -1,20 +1,18 @@
 //! Whether each client is being measured, and what to do where it is not.
 
+mod hooks;
+
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
-use std::path::Path;
 
 use anyhow::Result;
-use chrono::{DateTime, Utc};
 
-use super::SettingsFile;
-use super::program::{self, HOOK_NAME};
-use crate::clients::Client;
-use crate::clients::hooks::{Hooking, Live};
-use crate::clients::settings::Placement;
+use super::network::is_on_network;
+use super::{Guarding, StableCopy};
+use crate::clients::hooks::Hooking;
+use crate::clients::{self, Client};
 use crate::config::{Config, Env, Paths};
 use crate::ledger::{Ledger, Order, RunState};
-use crate::model::{Name, Outcome, Time};
+use crate::model::{Name, Outcome, Run, Time};
 use crate::text::{counted, grouped};
 
 const PLUGIN: &str = "cmdmeter";
@@ -42,27 +40,29 @@ struct Activity {
 pub struct Doctor<'a> {
     env: &'a Env,
     paths: &'a Paths,
+    guarding: Guarding,
     /// `None` if it cannot be opened.
     ledger: Option<&'a Ledger>,
     activity: BTreeMap<Name, Activity>,
 }
 
 impl Checkup {
-    fn fact(&mut self, label: &'static str, value: impl ToString) {
+    pub fn fact(&mut self, label: &'static str, value: impl ToString) {
         self.facts.push((label, value.to_string()));
     }
 
-    fn problem(&mut self, what: impl ToString, remedy: impl ToString) {
+    pub fn problem(&mut self, what: impl ToString, remedy: impl ToString) {
         self.problems.push(Problem { what: what.to_string(), remedy: remedy.to_string() });
     }
 }
 
 impl<'a> Doctor<'a> {
-    pub fn without_ledger(env: &'a Env, paths: &'a Paths) -> Self {
-        Self { env, paths, ledger: None, activity: BTreeMap::new() }
+    pub fn new(env: &'a Env, paths: &'a Paths, guarding: Guarding) -> Self {
+        Self { env, paths, guarding, ledger: None, activity: BTreeMap::new() }
     }
 
-    pub fn new(env: &'a Env, paths: &'a Paths, config: &Config, ledger: &'a Ledger) -> Result<Self> {
+    /// Also judges by what the ledger holds.
+    pub fn consult(&mut self, ledger: &'a Ledger, config: &Config) -> Result<()> {
         let mut activity = BTreeMap::<Name, Activity>::new();
         let now = Time::now();
         ledger.each_run((Time::MIN, Time::MAX), Order::Any, |stored| {
@@ -73,19 +73,41 @@ impl<'a> Doctor<'a> {
                     run.slices.iter().filter(|slice| config.prices.is_missing_for(slice, run.started));
                 seen.unpriced
                     .extend(unpriced.map(|slice| slice.model.clone()).filter(|model| !model.is_empty()));
-                // Some built-in commands end without a hook.
-                let usage = run.usage();
-                if run.outcome == Some(Outcome::Completed)
-                    && usage.calls > usage.subagent_calls
-                    && run.command.is_none_or(|command| command.name != "compact")
-                    && run.started < now
-                {
+                if has_ended_with_hook(&run) && run.started < now {
                     seen.last_completed = seen.last_completed.max(Some(run.started));
                 }
             }
             Ok(())
         })?;
-        Ok(Self { env, paths, ledger: Some(ledger), activity })
+        (self.ledger, self.activity) = (Some(ledger), activity);
+        Ok(())
+    }
+
+    /// cmdmeter's own files.
+    pub fn examine_own(&self) -> Checkup {
+        let mut checkup = Checkup::default();
+        checkup.fact("ledger", self.paths.ledger().display());
+        for (label, file) in [("settings", self.paths.config()), ("hook log", self.paths.hook_log())] {
+            checkup.fact(label, format!("{}{}", file.display(), if file.exists() { "" } else { " (none)" }));
+        }
+        if is_on_network(&self.paths.data) {
+            checkup.problem(
+                "the ledger is on a network drive, where two machines writing at once can damage it",
+                "Set CMDMETER_HOME to a local folder, for the clients too, and `cmdmeter restore` this ledger there.",
+            );
+        }
+        let copy = StableCopy::new(self.paths);
+        if copy.hook().exists() && copy.is_in_use(self.env) {
+            let version = copy.version().unwrap_or_else(|| "unknown version".to_owned());
+            checkup.fact("hooks' copy", format!("{} ({version})", copy.folder.display()));
+            if copy.is_stale() {
+                checkup.problem(
+                    "the hooks run an older copy of cmdmeter, or another build than this one",
+                    "Run `cmdmeter install` to refresh it.",
+                );
+            }
+        }
+        checkup
     }
 
     /// `None` if the client is not on this machine.
@@ -117,75 +139,6 @@ impl<'a> Doctor<'a> {
         installed.iter().any(|skill| skill.is_enabled && skill.invocation.plugin.as_deref() == Some(PLUGIN))
     }
 
-    fn check_hooks(&self, client: &dyn Client, live: &'static dyn Live, checkup: &mut Checkup) -> Result<()> {
-        let install = format!("Run `cmdmeter install {}`.", client.name());
-        let settings = match SettingsFile::read(live, self.env) {
-            Ok(settings) => settings,
-            Err(error) => {
-                checkup.problem(format!("{error:#}"), "Mend the file.");
-                return Ok(());
-            }
-        };
-        let (slots, programs): (Vec<_>, BTreeSet<_>) = settings.hooks.ours().into_iter().unzip();
-        let mut installed_at = None;
-        let obstacle = if !slots.is_empty() {
-            checkup.fact("hook", format!("installed in {}", settings.path().display()));
-            let mut missing = live.events().to_vec();
-            missing.retain(|event| slots.iter().all(|slot| slot.event != *event));
-            if !missing.is_empty() {
-                checkup.problem(format!("no hook is installed for {}", missing.join(", ")), &install);
-            }
-            programs.iter().for_each(|program| self.check_program(program, &install, checkup));
-            let modified = fs::metadata(settings.path()).and_then(|file| file.modified()).ok();
-            installed_at = modified.map(|time| Time(DateTime::<Utc>::from(time).timestamp_millis()));
-            settings.obstacle(self.env)
-        } else if self.has_plugin(client) {
-            checkup.fact("hook", "installed by the plugin");
-            self.check_program(HOOK_NAME, &format!("Put its folder on PATH, or: {install}"), checkup);
-            live.obstacle(self.env, &Placement::Plugin(PLUGIN))
-        } else {
-            checkup.fact("hook", "not installed");
-            checkup.problem("the hook is not installed", &install);
-            None
-        };
-        if let Some(obstacle) = obstacle {
-            checkup.problem(obstacle.what, obstacle.remedy);
-        }
-
-        let Some(ledger) = self.ledger else { return Ok(()) };
-        let last_ran = ledger.hook_last_ran(client.name())?;
-        checkup.fact("last ran", last_ran.map_or_else(|| "never".to_owned(), ago));
-        let last_completed = self.activity.get(client.name()).and_then(|seen| seen.last_completed);
-        if checkup.problems.is_empty()
-            && last_ran.max(installed_at).is_some_and(|since| Some(since) < last_completed)
-        {
-            let log = self.paths.hook_log();
-            checkup.problem(
-                "the latest turn ended without the hook",
-                format!(
-                    "Restart {}, which loads hooks as it starts. If that does not help, see {}.",
-                    client.title(),
-                    log.display()
-                ),
-            );
-        }
-        Ok(())
-    }
-
-    fn check_program(&self, program: &str, remedy: &str, checkup: &mut Checkup) {
-        let path = match program {
-            HOOK_NAME => program::on_path(),
-            path => Some(self.env.expand(Path::new(path))).filter(|path| program::is_runnable(path)),
-        };
-        match path {
-            Some(path) => checkup.fact("binary", path.display()),
-            None => {
-                checkup.fact("binary", "not reachable");
-                checkup.problem(format!("the hook's binary, {program}, is missing or cannot be run"), remedy);
-            }
-        }
-    }
-
     fn check_reading(&self, client: &dyn Client, ledger: &Ledger, checkup: &mut Checkup) -> Result<()> {
         let counts = ledger.source_counts(client.name())?;
         let skipped = counted(counts.skipped_lines, "line");
@@ -210,6 +163,16 @@ impl<'a> Doctor<'a> {
         }
         Ok(())
     }
+}
+
+/// Whether a hook should have fired as the run ended.
+fn has_ended_with_hook(run: &Run) -> bool {
+    let live = clients::named(&run.client).and_then(|client| client.hooking().live());
+    let is_unhooked = |name: &str| live.is_some_and(|live| live.unhooked_commands().contains(&name));
+    let usage = run.usage();
+    run.outcome == Some(Outcome::Completed)
+        && usage.calls > usage.subagent_calls
+        && !run.command.as_ref().is_some_and(|command| is_unhooked(&command.name))
 }
 
 fn ago(time: Time) -> String {
