@@ -1,8 +1,24 @@
-//! Pricing a run's calls and summing them into slices.
+//! Pricing a run's calls in order, and summing them into slices.
+//!
+//! A long run saves the state of this fold shortly before its end, as a checkpoint. While nothing before
+//! that changes, the next fold goes on from there.
 
-use super::draft::Draft;
-use crate::model::{Basis, Cause, Causes, Key, Known, Miss, Run, Slice, Tier, Time, Usage};
+use std::collections::BTreeSet;
+
+use super::gather::{Entry, Gathered};
+use super::shared_skills;
+use super::walk::Walk;
+use crate::ledger::{StoredRun, layout};
+use crate::model::{Basis, Context, Key, KeyMap, Known, Marks, Miss, Name, Run, Slice, Tier, Time, Usage};
 use crate::pricing::{CanonicalNames, Prices};
+
+/// A checkpoint leaves out this many calls, since the latest ones still change.
+const OPEN_CALLS: usize = 40;
+
+/// Whether the run may have a checkpoint, which saves asking for that of every other.
+pub fn is_long(stored: &StoredRun) -> bool {
+    !stored.imported && stored.run.usage().calls >= 2 * OPEN_CALLS as u64
+}
 
 #[derive(Debug)]
 pub struct PricedCall {
@@ -18,21 +34,59 @@ pub struct PricedCall {
     pub caller: Option<Key>,
 }
 
-pub fn priced_calls<'a>(draft: &'a Draft, prices: &'a Prices) -> impl Iterator<Item = PricedCall> + 'a {
-    let mut names = CanonicalNames::default();
-    draft.entries.iter().filter(|entry| !entry.forgotten).map(move |entry| {
-        let call = &entry.call;
-        let (task, agent) = entry.thread.agent.clone().filter(|_| !call.compaction).unzip();
-        let price =
-            call.billed.or_else(|| (call.known > Known::Nothing).then(|| prices.of_call(call)).flatten());
+/// The fold of a run's calls up to a time.
+#[derive(Clone, Default)]
+pub struct Checkpoint {
+    pub until: Time,
+    slices: Vec<Slice>,
+    last_call: Option<Time>,
+    context: Option<Context>,
+    walks: KeyMap<Walk>,
+    legs: KeyMap<Marks>,
+    /// Whether it is a row, and the output, of each call that a usage log and a transcript do not both have.
+    unpaired: BTreeSet<(bool, u64)>,
+}
+
+layout!(Checkpoint: until, slices, last_call, context, walks, legs, unpaired);
+
+impl Checkpoint {
+    pub fn slices(&self) -> &[Slice] {
+        &self.slices
+    }
+
+    pub fn legs(&self) -> &KeyMap<Marks> {
+        &self.legs
+    }
+
+    pub fn may_hold_twin_of(&self, entry: &Entry) -> bool {
+        self.unpaired.contains(&(!entry.is_row, entry.call.tokens.output))
+    }
+
+    /// Folds in the next call. `slice` is the one to add it to.
+    fn add(&mut self, gathered: &Gathered, entry: &Entry, prices: &Prices, slice: &mut Slice) -> Option<Miss> {
+        let (call, thread, run) = (&entry.call, &entry.thread, gathered.run.id);
+        let copied = thread.copy_of.and_then(|parent| self.walks.get(&parent)).map(Walk::copied);
+        let walk = self.walks.entry(thread.id).or_insert_with(|| copied.unwrap_or_default());
+        if let Some((leg, marks)) = thread.leg.zip(entry.marks(run)) {
+            let first = || {
+                walk.learn(gathered.before.get(&leg).cloned().unwrap_or_default(), call.time);
+                Marks::default()
+            };
+            self.legs.entry(leg).or_insert_with(first).add(marks);
+        }
+        let price = call.billed.or_else(|| (call.known > Known::Nothing).then(|| prices.of_call(call)).flatten());
         let cost = price.or(call.estimate);
-        let usage = Usage {
+        let rates = prices.rates(&call.model, call.time);
+        let step = walk.step(entry, run, rates.as_ref(), cost.unwrap_or_default(), &mut slice.tools);
+        self.context = self.context.or(step.context.filter(|_| thread.agent.is_none()));
+        self.last_call = self.last_call.max((!entry.forgotten).then_some(call.time));
+        slice.usage += &Usage {
             calls: 1,
-            subagent_calls: agent.is_some().into(),
+            subagent_calls: slice.agent.is_some().into(),
             tokens: call.tokens,
             known: Some(Known::of(call.known > Known::OutputOnly, call.known > Known::Nothing)),
             cost,
-            causes: Causes::only(Cause::Other, cost.unwrap_or_default()),
+            causes: step.causes,
             limit: None,
             unpriced_calls: cost.is_none().into(),
             basis: match call.known {
@@ -42,33 +96,84 @@ pub fn priced_calls<'a>(draft: &'a Draft, prices: &'a Prices) -> impl Iterator<I
                 _ => Basis::Partial,
             },
         };
-        PricedCall {
-            time: call.time,
-            slice: Slice {
-                model: names.of(&call.model),
-                skill: call.skill.clone(),
-                agent,
-                usage,
-                tools: Vec::new(),
-            },
-            tier: call.tier,
-            miss: None,
-            compaction: call.compaction,
-            task,
-            caller: entry.thread.caller.filter(|_| task.is_some()),
+        step.miss
+    }
+
+    fn add_all(&mut self, gathered: &Gathered, entries: &[Entry], prices: &Prices) {
+        let (mut names, mut slices) = (CanonicalNames::default(), std::mem::take(&mut self.slices));
+        for entry in entries {
+            let slice = if entry.forgotten { &mut Slice::default() } else { slice_for(entry, &mut names).place_in(&mut slices) };
+            self.add(gathered, entry, prices, slice);
         }
+        self.slices = slices;
+    }
+}
+
+/// Empty, with the call's model, skill and agent. A compaction is no subagent's.
+fn slice_for(Entry { call, thread, .. }: &Entry, names: &mut CanonicalNames) -> Slice {
+    let agent = thread.agent.as_ref().filter(|_| !call.compaction).map(|(_, kind)| kind.clone());
+    Slice { model: names.of(&call.model), skill: call.skill.clone(), agent, ..Slice::default() }
+}
+
+/// The run, and a new checkpoint if one is due.
+pub fn fold(gathered: &mut Gathered, prices: &Prices) -> (Run, Option<Checkpoint>) {
+    let mut folded = gathered.checkpoint.take().unwrap_or_default();
+    let (mut entries, mut checkpoint) = (&gathered.entries[..], None);
+    if let Some((count, until)) = cut(entries) {
+        let (closed, open) = entries.split_at(count);
+        folded.add_all(gathered, closed, prices);
+        let unpaired = closed.iter().filter(|entry| entry.twin.is_none());
+        folded.unpaired.extend(unpaired.map(|entry| (entry.is_row, entry.call.tokens.output)));
+        (entries, checkpoint) = (open, Some(Checkpoint { until, ..folded.clone() }));
+    }
+    folded.add_all(gathered, entries, prices);
+
+    let duration_ms = folded.last_call.map(|last| last.0.saturating_sub(gathered.run.started.0).max(0));
+    let mut run = Run { duration_ms, context: folded.context, slices: folded.slices, ..std::mem::take(&mut gathered.run) };
+    shared_skills::share(&mut run, &gathered.skill_loads);
+    if run.missing_agents > 0 {
+        // Without a call of its own, the run still has usage that is not known.
+        if run.slices.is_empty() {
+            let usage = Usage { known: Some(Known::Nothing), ..Usage::default() };
+            run.slices.push(Slice { model: Name::default(), usage, ..Slice::default() });
+        }
+        let launchers = run.slices.iter_mut().filter(|slice| slice.agent.is_none());
+        launchers.for_each(|slice| slice.usage.basis = Basis::Partial);
+        if let Some(slice) = run.slices.first_mut().filter(|slice| slice.agent.is_some()) {
+            slice.usage.basis = Basis::Partial;
+        }
+    }
+    (run, checkpoint)
+}
+
+/// How many entries a new checkpoint can take in, and up to what time. It never parts a call from its row.
+fn cut(entries: &[Entry]) -> Option<(usize, Time)> {
+    if entries.len() < 2 * OPEN_CALLS {
+        return None;
+    }
+    let times = |entry: &Entry| [entry.call.time, entry.twin.unwrap_or(entry.call.time)];
+    let (mut latest, mut earliest) = (Time::MIN, Time::MAX);
+    let mut latest_by = Vec::with_capacity(entries.len());
+    for entry in entries {
+        latest = times(entry).into_iter().fold(latest, Time::max);
+        latest_by.push(latest);
+    }
+    (1..entries.len()).rev().find_map(|count| {
+        earliest = times(&entries[count]).into_iter().fold(earliest, Time::min);
+        (count + OPEN_CALLS <= entries.len() && latest_by[count - 1] < earliest).then(|| (count, latest_by[count - 1]))
     })
 }
 
-pub fn fold(draft: &Draft, prices: &Prices) -> Run {
-    let (mut slices, mut last_call) = (Vec::<Slice>::new(), None);
-    for PricedCall { time, slice, .. } in priced_calls(draft, prices) {
-        match slices.binary_search_by(|sum| sum.key().cmp(&slice.key())) {
-            Ok(at) => slices[at].usage += &slice.usage,
-            Err(at) => slices.insert(at, slice),
-        }
-        last_call = last_call.max(Some(time));
-    }
-    let duration_ms = last_call.map(|last| last.0.saturating_sub(draft.run.started.0).max(0));
-    Run { duration_ms, slices, ..draft.run.clone() }
+/// Each call of a run that was gathered whole.
+pub fn priced_calls(gathered: &Gathered, prices: &Prices) -> Vec<PricedCall> {
+    let (mut folded, mut names) = (Checkpoint::default(), CanonicalNames::default());
+    let priced = |entry: &Entry| {
+        let mut slice = slice_for(entry, &mut names);
+        let miss = folded.add(gathered, entry, prices, &mut slice);
+        let Entry { call, thread, .. } = entry;
+        let task = thread.agent.as_ref().filter(|_| !call.compaction).map(|(task, _)| *task);
+        let (caller, compaction) = (thread.caller.filter(|_| task.is_some()), call.compaction);
+        (!entry.forgotten).then_some(PricedCall { time: call.time, slice, compaction, tier: call.tier, miss, task, caller })
+    };
+    gathered.entries.iter().filter_map(priced).collect()
 }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::ledger::Ledger;
-use crate::model::{Key, KeySet, Kind, Run, RunId, Time, sort_by_time};
+use crate::model::{Kind, Run, RunId, Time, sort_by_time};
 
 const WINDOW_MS: i64 = 30 * 60 * 1000;
 
@@ -24,19 +24,19 @@ fn may_follow(run: &Run) -> bool {
 }
 
 /// Sets `follows` on a session's `changed` runs, and returns them with the stored runs whose
-/// `follows` changes as a result. Nothing before `since` has changed; `stale` rows are ignored.
+/// `follows` changes as a result. Nothing before `since` has changed; stale rows are ignored.
 pub fn rechain(
     ledger: &Ledger,
-    session: Key,
+    (client, session): (&str, &str),
     since: Time,
     changed: Vec<Run>,
-    stale: &KeySet,
+    is_stale: impl Fn(&Run) -> bool,
 ) -> Result<Vec<Run>> {
     let mut runs: Vec<(Run, bool)> = changed.into_iter().map(|run| (run, true)).collect();
     let mut before = None;
-    ledger.each_run_in(session, |stored| {
+    ledger.each_run_in(client, session, |stored| {
         let run = stored.run;
-        if stale.contains(&run.id.0) || !(starts_chain(&run) || may_follow(&run)) {
+        if is_stale(&run) || !(starts_chain(&run) || may_follow(&run)) {
             return true;
         }
         if run.started < since {

@@ -1,9 +1,9 @@
 use anyhow::Result;
 
-use super::draft::Draft;
+use super::gather::Gathered;
 use super::graph::Graph;
 use crate::ledger::{Ledger, RunState, StoredRun};
-use crate::model::{Run, RunId};
+use crate::model::{Run, RunId, Time};
 
 /// Erases the runs' names and hides them. Their keys and counts stay, so nothing brings them back.
 pub fn forget(ledger: &Ledger, ids: &[RunId]) -> Result<()> {
@@ -28,10 +28,12 @@ pub fn forget(ledger: &Ledger, ids: &[RunId]) -> Result<()> {
             })?;
             // Gathering a forgotten run erases the names in its turns.
             let mut graph = Graph::new(ledger);
-            Draft::gather(&mut graph, id.0)?;
+            Gathered::of(&mut graph, id.0, Time::MIN)?;
+            ledger.drop_checkpoint(id)?;
             graph.save()?;
         }
         ledger.drop_reader_states()
     })?;
+    ledger.remove_backups()?;
     ledger.scrub()
 }

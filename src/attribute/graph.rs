@@ -1,4 +1,4 @@
-//! The turns that one transaction works on, each loaded once.
+//! The turns that one batch works on, each loaded once.
 
 use std::collections::hash_map::Entry;
 
@@ -9,17 +9,13 @@ use crate::model::{Key, KeyMap, KeySet};
 
 pub struct Graph<'a> {
     pub ledger: &'a Ledger,
-    nodes: KeyMap<StoredTurn>,
+    nodes: KeyMap<Box<StoredTurn>>,
     unsaved: KeySet,
 }
 
 impl<'a> Graph<'a> {
     pub fn new(ledger: &'a Ledger) -> Self {
         Self { ledger, nodes: KeyMap::default(), unsaved: KeySet::default() }
-    }
-
-    pub fn reserve(&mut self, turns: usize) {
-        self.nodes.reserve(turns);
     }
 
     /// The turn, which is empty if nothing is known of it yet.
@@ -32,35 +28,35 @@ impl<'a> Graph<'a> {
         self.load(key)
     }
 
+    /// From here on the turn has all its calls.
+    pub fn unshelve(&mut self, key: Key) -> Result<()> {
+        self.ledger.unshelve(key, self.load(key)?)
+    }
+
     fn load(&mut self, key: Key) -> Result<&mut StoredTurn> {
         Ok(match self.nodes.entry(key) {
             Entry::Occupied(entry) => entry.into_mut(),
-            Entry::Vacant(entry) => entry.insert(self.ledger.turn(key)?.unwrap_or_default()),
+            Entry::Vacant(entry) => entry.insert(Box::new(self.ledger.turn(key)?.unwrap_or_default())),
         })
     }
 
-    /// The turn that opened the run. Should causes ever go round, the circle's least key stands in.
-    pub fn root(&mut self, mut key: Key) -> Result<Key> {
-        let mut path = Vec::new();
-        while let Some(parent) = self.get(key)?.parent {
-            path.push(key);
-            if let Some(at) = path.iter().position(|&seen| seen == parent) {
-                return Ok(path[at..].iter().copied().fold(parent, Key::min));
-            }
-            key = parent;
-        }
-        Ok(key)
+    /// The turn that opened the run.
+    pub fn root(&mut self, key: Key) -> Result<Key> {
+        Ok(self.get(key)?.root.unwrap_or(key))
     }
 
     pub fn forgotten(&self) -> KeySet {
         self.nodes.iter().filter(|(_, node)| node.turn.forgotten).map(|(&key, _)| key).collect()
     }
 
+    /// How much has been loaded, on the scale of [`Facts::weight`](crate::model::Facts::weight).
+    pub fn weight(&self) -> usize {
+        self.nodes.values().map(|node| node.turn.weight()).sum()
+    }
+
     pub fn save(&mut self) -> Result<()> {
-        let mut keys: Vec<Key> = self.unsaved.drain().collect();
-        keys.sort_unstable();
-        for (key, node) in keys.into_iter().filter_map(|key| Some((key, self.nodes.get(&key)?))) {
-            self.ledger.save_turn(key, node)?;
+        for key in std::mem::take(&mut self.unsaved) {
+            self.ledger.save_turn(key, self.load(key)?)?;
         }
         Ok(())
     }

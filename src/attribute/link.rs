@@ -5,40 +5,35 @@ use anyhow::Result;
 use super::Dirty;
 use super::graph::Graph;
 use crate::ledger::Ledger;
-use crate::model::{Alias, Key, KeySet, Origin, Turn};
+use crate::model::{Alias, Key, KeyMap, KeySet, Origin, Time, Turn, root_of};
 
-pub fn link(graph: &mut Graph, mut aliases: Vec<Alias>, changed: KeySet, dirty: &mut Dirty) -> Result<()> {
+/// `changed` are the turns whose own causes or times are new.
+pub fn link(graph: &mut Graph, aliases: Vec<Alias>, changed: KeySet, dirty: &mut Dirty) -> Result<()> {
     let ledger = graph.ledger;
+    let mut earliest = super::dirty::Since::default();
+    for alias in aliases {
+        if ledger.add_alias(alias)? {
+            earliest.note(alias.name, alias.time);
+        }
+    }
     let mut unlinked = changed.clone();
-    aliases.sort_unstable();
-    ledger.add_aliases(&aliases)?;
-    aliases.dedup_by_key(|alias| alias.name);
-    for name in ledger.awaited(&aliases.iter().map(|alias| alias.name).collect::<Vec<_>>())? {
-        let earliest = aliases[aliases.partition_point(|alias| alias.name < name)];
-        unlinked.extend(ledger.affected_by_alias(name, earliest.time)?);
+    for name in ledger.awaited(earliest.0.keys().copied())? {
+        unlinked.extend(ledger.affected_by_alias(name, earliest.0[&name])?);
     }
 
-    let (mut causes, mut moves) = (Vec::new(), Vec::new());
+    let mut moved = Vec::new();
     for key in unlinked {
         let node = graph.get(key)?;
         if let Some(time) = node.turn.began().filter(|_| changed.contains(&key)) {
-            causes.extend(node.turn.causes.iter().map(|&(_, name)| (name, time, key)));
+            node.turn.causes.iter().try_for_each(|&(_, name)| ledger.add_cause(name, time, key))?;
         }
         let parent = parent_of(ledger, key, &node.turn)?;
         if parent != node.parent {
-            moves.push((key, parent));
+            graph.edit(key)?.parent = parent;
+            moved.push(key);
         }
     }
-    ledger.add_causes(&causes)?;
-    // Old roots are found before any link moves. A new turn has no run here, but may have an imported one.
-    for &(key, _) in &moves {
-        dirty.former_roots.insert(graph.root(key)?);
-    }
-    for (key, parent) in moves {
-        graph.edit(key)?.parent = parent;
-        dirty.turns.insert(key);
-    }
-    Ok(())
+    reroot(graph, moved, dirty)
 }
 
 fn parent_of(ledger: &Ledger, key: Key, turn: &Turn) -> Result<Option<Key>> {
@@ -49,4 +44,28 @@ fn parent_of(ledger: &Ledger, key: Key, turn: &Turn) -> Result<Option<Key>> {
         }
     }
     Ok(None)
+}
+
+/// Puts the turns that have a new parent, and all below them, into their new runs.
+fn reroot(graph: &mut Graph, mut waiting: Vec<Key>, dirty: &mut Dirty) -> Result<()> {
+    let mut moving = KeySet::default();
+    while let Some(key) = waiting.pop() {
+        if moving.insert(key) {
+            waiting.extend(graph.ledger.children(key)?);
+        }
+    }
+    let mut roots = KeyMap::default();
+    for &key in &moving {
+        // A turn that stays knows its root, so the way up is short.
+        let above = |key| graph.get(key).map(|node| if moving.contains(&key) { node.parent } else { node.root });
+        let root = root_of(key, &mut roots, above)?;
+        let former = graph.root(key)?;
+        let node = graph.edit(key)?;
+        node.root = (root != key).then_some(root);
+        // A new turn has no run here, but may have an imported one.
+        dirty.former_roots.insert(former);
+        dirty.turns.note(former, node.turn.began().unwrap_or(Time::MAX));
+        dirty.displace(key, &node.turn);
+    }
+    Ok(())
 }

@@ -1,6 +1,6 @@
 //! A client's usage log and its transcript describe the same calls.
 
-use super::draft::Entry;
+use super::gather::Entry;
 use crate::model::{Call, Known, Tokens, sort_by_time};
 
 /// Adds the rows of a usage log. One whose counts match a transcript's call is that call.
@@ -31,7 +31,7 @@ pub fn add_logged(entries: &mut Vec<Entry>, mut logged: Vec<Entry>) {
                 call.raise_to(&row.call);
                 // Two splits of one prompt must not be mixed.
                 call.tokens = Tokens { reasoning: call.tokens.reasoning, ..tokens };
-                is_paired[at] = true;
+                (entries[at].twin, is_paired[at]) = (Some(row.call.time), true);
                 false
             });
         }

@@ -1,80 +1,69 @@
 //! From facts to runs: merge, link, then fold and price the runs that were touched.
 
-mod backlog;
-mod draft;
-mod drafts;
+mod affected;
+mod description;
+mod dirty;
 mod fold;
 mod follow_ups;
 mod forget;
+mod gather;
 mod graph;
+mod legs;
 mod link;
 mod log_rows;
 mod merge;
 mod publish;
 mod settle;
+mod shared_skills;
+mod split;
 mod unrecorded;
+mod walk;
 
 use anyhow::Result;
 
-pub use backlog::Backlog;
 pub use fold::PricedCall;
 pub use forget::forget;
 pub use settle::apportion;
 
 use crate::config::Config;
 use crate::ledger::Ledger;
-use crate::model::{Facts, Invocation, Key, KeySet, Outcome, RunId, Turn};
-use drafts::Drafts;
+use crate::model::{Facts, Invocation, Key, KeySet, RunId, Time, Turn};
+use affected::Affected;
+use dirty::Dirty;
+use gather::Gathered;
 use graph::Graph;
 
 /// Repricing commits after this many sessions, so that hooks get their turn.
 const SESSIONS_PER_REPRICE: usize = 100;
 
-/// What a batch of facts has changed.
-#[derive(Default)]
-struct Dirty {
-    /// Turns whose runs must be folded again.
-    turns: KeySet,
-    /// Turns that were the roots of runs before being linked anew.
-    former_roots: KeySet,
-    /// Sessions whose totals must be settled again.
-    sessions: KeySet,
+pub struct Absorbed {
+    /// The forgotten turns that it met.
+    pub forgotten: KeySet,
+    /// How much it had to work on, stored turns included, on the scale of [`Facts::weight`].
+    pub weight: usize,
 }
 
 /// Saves facts and brings the runs that they touch up to date. Call it inside a transaction.
-/// Returns the forgotten turns that it met.
-pub fn absorb(ledger: &Ledger, config: &Config, facts: Facts) -> Result<KeySet> {
-    absorb_batch(ledger, config, facts, &mut Backlog::default(), true)
-}
-
-/// As [`absorb`], but leaves in `backlog` what can wait, unless told to clear it. A transaction's last
-/// batch must.
-pub fn absorb_batch(
-    ledger: &Ledger,
-    config: &Config,
-    mut facts: Facts,
-    backlog: &mut Backlog,
-    clears_backlog: bool,
-) -> Result<KeySet> {
-    let aliases = backlog.due_aliases(&mut facts, clears_backlog);
-    let mut graph = Graph::new(ledger);
-    graph.reserve(facts.turns.len());
-    let mut dirty = Dirty::default();
-    let unlinked = merge::turns(&mut graph, facts.turns, &mut backlog.claims, &mut dirty)?;
-    if clears_backlog {
-        merge::claims(&mut graph, std::mem::take(&mut backlog.claims), &mut dirty)?;
-    }
+pub fn absorb(ledger: &Ledger, config: &Config, facts: Facts) -> Result<Absorbed> {
+    let (mut graph, mut dirty) = (Graph::new(ledger), Dirty::default());
+    let unlinked = merge::turns(&mut graph, facts.turns, &mut dirty)?;
+    ledger.add_readings(&facts.readings)?;
     merge::totals(ledger, facts.totals, &mut dirty)?;
-    link::link(&mut graph, aliases, unlinked, &mut dirty)?;
+    link::link(&mut graph, facts.aliases, unlinked, &mut dirty)?;
     graph.save()?;
-    refold(&mut graph, config, &dirty)?;
-    Ok(graph.forgotten())
+    refold(&mut graph, config, dirty)?;
+    Ok(Absorbed { forgotten: graph.forgotten(), weight: graph.weight() })
 }
 
-fn refold(graph: &mut Graph, config: &Config, dirty: &Dirty) -> Result<()> {
-    let drafts = Drafts::load(graph, &config.prices, dirty)?;
-    graph.save()?;
-    publish::publish(graph.ledger, config, drafts)
+/// A run that changes can change the causes of later ones, which are then folded in a further round.
+fn refold(graph: &mut Graph, config: &Config, mut dirty: Dirty) -> Result<()> {
+    while !(dirty.turns.0.is_empty() && dirty.sessions.is_empty()) {
+        let mut affected = Affected::load(graph, &config.prices, &dirty)?;
+        graph.save()?;
+        dirty = legs::connect(graph, &mut affected, dirty)?;
+        publish::publish(graph.ledger, config, affected)?;
+    }
+    Ok(())
 }
 
 /// Notes what is installed beside a run's command and skills, where its transcript does not say.
@@ -99,11 +88,9 @@ pub fn reprice(ledger: &Ledger, config: &Config) -> Result<()> {
     ledger.set_priced_with(Key::default())?;
     for sessions in ledger.sessions()?.chunks(SESSIONS_PER_REPRICE) {
         ledger.transaction(|| {
-            let mut dirty = Dirty { sessions: sessions.iter().copied().collect(), ..Dirty::default() };
-            for &session in sessions {
-                dirty.turns.extend(ledger.turns_in(session)?);
-            }
-            refold(&mut Graph::new(ledger), config, &dirty)
+            let turns = sessions.iter().map(|&session| ledger.turns_in(session)).collect::<Result<Vec<_>>>()?;
+            let dirty = Dirty { sessions: sessions.iter().copied().collect(), ..Dirty::whole(turns.concat()) };
+            refold(&mut Graph::new(ledger), config, dirty)
         })?;
     }
     ledger.set_priced_with(config.prices.fingerprint())
@@ -119,12 +106,23 @@ pub struct Explanation {
 }
 
 pub fn explain(ledger: &Ledger, config: &Config, run: RunId) -> Result<Explanation> {
-    let dirty = Dirty { turns: [run.0].into_iter().collect(), ..Dirty::default() };
-    let drafts = Drafts::load(&mut Graph::new(ledger), &config.prices, &dirty)?;
-    let Some(draft) = drafts.runs.get(&run.0) else { return Ok(Explanation::default()) };
-    let mut calls: Vec<PricedCall> = fold::priced_calls(draft, &config.prices).collect();
-    calls.sort_by_key(|call| call.time);
-    Ok(Explanation { calls, has_busy_agents: draft.agent_outcomes.contains(&Outcome::Open) })
+    let mut affected = Affected::load(&mut Graph::new(ledger), &config.prices, &Dirty::whole([run.0]))?;
+    let Some(gathered) = affected.runs.get_mut(&run.0) else { return Ok(Explanation::default()) };
+    legs::recall(ledger, gathered)?;
+    Ok(Explanation { calls: fold::priced_calls(gathered, &config.prices), has_busy_agents: gathered.has_busy_agents })
+}
+
+/// What a hook needs of [`explain`], at a cost that does not grow with the run's calls.
+pub struct Glance {
+    pub has_busy_agents: bool,
+    /// When the main thread made its last few dozen calls, in order.
+    pub last_calls: Vec<Time>,
+}
+
+pub fn glance(ledger: &Ledger, run: RunId) -> Result<Glance> {
+    let Gathered { entries, has_busy_agents, .. } = Gathered::of(&mut Graph::new(ledger), run.0, Time::MAX)?;
+    let on_main = entries.iter().filter(|entry| entry.thread.agent.is_none());
+    Ok(Glance { has_busy_agents, last_calls: on_main.map(|entry| entry.call.time).collect() })
 }
 
 /// The run that a turn is part of.

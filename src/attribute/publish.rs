@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 
-use super::drafts::Drafts;
+use super::affected::Affected;
 use super::{fold, follow_ups};
 use crate::config::Config;
 use crate::ledger::{Ledger, RunState, StoredRun};
-use crate::model::{Key, KeySet, Run, Session, Time};
+use crate::model::{KeyMap, Name, Run, Time};
 
 /// The changes to one session's runs.
 struct Changes {
@@ -19,25 +19,37 @@ struct Changes {
 
 #[derive(Default)]
 struct Publication {
-    sessions: BTreeMap<Key, Changes>,
-    withdrawn: Vec<StoredRun>,
-    /// The runs whose stored rows are out of date.
-    stale: KeySet,
+    /// By client and session.
+    sessions: BTreeMap<(Name, Name), Changes>,
+    withdrawn: Vec<Run>,
+    /// What is stored of each run that changes.
+    stale: KeyMap<Option<StoredRun>>,
 }
 
-pub fn publish(ledger: &Ledger, config: &Config, drafts: Drafts) -> Result<()> {
+pub fn publish(ledger: &Ledger, config: &Config, affected: Affected) -> Result<()> {
     let mut publication = Publication::default();
-    for id in drafts.merged {
+    for id in affected.merged {
         publication.withdraw(ledger.run(id)?);
     }
-    for draft in drafts.runs.into_values() {
-        if draft.is_shown {
-            publication.offer(fold::fold(&draft, &config.prices), draft.stored, config);
+    for mut gathered in affected.runs.into_values() {
+        let (id, stored) = (gathered.run.id, gathered.stored.take());
+        let was_long = stored.as_ref().is_some_and(fold::is_long);
+        let goes_on = gathered.checkpoint.is_some();
+        let mut checkpoint = None;
+        if gathered.is_shown {
+            let run;
+            (run, checkpoint) = fold::fold(&mut gathered, &config.prices);
+            publication.offer(run, stored, config);
         } else {
-            publication.withdraw(draft.stored.filter(|stored| !stored.imported));
+            publication.withdraw(stored.filter(|stored| !stored.imported));
+        }
+        match checkpoint {
+            Some(checkpoint) => ledger.save_checkpoint(id, &checkpoint)?,
+            None if was_long && !goes_on => ledger.drop_checkpoint(id)?,
+            None => {}
         }
     }
-    for run in drafts.unrecorded {
+    for run in affected.unrecorded {
         let stored = ledger.run(run.id)?;
         if run.slices.is_empty() {
             publication.withdraw(stored);
@@ -50,39 +62,38 @@ pub fn publish(ledger: &Ledger, config: &Config, drafts: Drafts) -> Result<()> {
 
 impl Publication {
     fn touch(&mut self, run: &Run) -> &mut Changes {
-        self.stale.insert(run.id.0);
-        let changes = self.sessions.entry(Session::key(&run.client, &run.session));
+        let changes = self.sessions.entry((run.client.clone(), run.session.clone()));
         let changes = changes.or_insert_with(|| Changes { since: Time::MAX, runs: Vec::new() });
         changes.since = changes.since.min(run.started);
         changes
     }
 
-    fn offer(&mut self, mut run: Run, stored: Option<StoredRun>, config: &Config) {
-        run.user.clone_from(&config.user);
+    fn offer(&mut self, run: Run, stored: Option<StoredRun>, config: &Config) {
+        let mut fresh = StoredRun { run: Run { user: config.user.clone(), ..run }, ..StoredRun::default() };
         if let Some(stored) = &stored {
-            let import_knows_more = stored.imported && run.slices.is_empty() && !stored.run.slices.is_empty();
-            if stored.state == RunState::Forgotten || import_knows_more {
+            if stored.state == RunState::Forgotten || (stored.imported && !fresh.supersedes(stored)) {
                 return;
             }
             if !stored.imported {
-                run.user = stored.run.user.clone().or(run.user);
-                run.follows = stored.run.follows;
-                if stored.state == RunState::Live && run == stored.run {
+                fresh.run.user = stored.run.user.clone().or(fresh.run.user);
+                fresh.run.follows = stored.run.follows;
+                if stored.state == RunState::Live && fresh.run == stored.run {
                     return;
                 }
                 self.touch(&stored.run);
             }
         }
-        self.touch(&run).runs.push(run);
+        self.stale.insert(fresh.run.id.0, stored);
+        self.touch(&fresh.run).runs.push(fresh.run);
     }
 
     fn withdraw(&mut self, stored: Option<StoredRun>) {
         if let Some(stored) = stored.filter(|stored| stored.state == RunState::Live) {
             self.touch(&stored.run);
             // No filter can select this row for `forget`, so it keeps no name of the work.
-            let Run { id, client, started, user, .. } = stored.run;
-            let run = Run { id, client, started, user, ..Run::default() };
-            self.withdrawn.push(StoredRun { run, state: RunState::Merged, ..stored });
+            let Run { id, client, started, user, .. } = stored.run.clone();
+            self.withdrawn.push(Run { id, client, started, user, ..Run::default() });
+            self.stale.insert(id.0, Some(stored));
         }
     }
 
@@ -94,19 +105,17 @@ impl Publication {
             ledger.set_priced_with(config.prices.fingerprint())?;
         }
         let changed = ledger.next_change()?;
-        for stored in self.withdrawn {
-            ledger.save_run(&StoredRun { changed, imported: false, ..stored })?;
-        }
-        for (session, Changes { since, runs }) in self.sessions {
-            for run in follow_ups::rechain(ledger, session, since, runs, &self.stale)? {
-                ledger.save_run(&StoredRun {
-                    run,
-                    state: RunState::Live,
-                    imported: false,
-                    changed,
-                    high_water: 0,
-                })?;
-            }
+        let save = |run: Run, state| {
+            let former = self.stale.get(&run.id.0).cloned().map_or_else(|| ledger.run(run.id), Ok)?;
+            let stored = StoredRun { run, state, changed, ..StoredRun::default() };
+            let stored = former.iter().filter(|former| !former.imported).fold(stored, StoredRun::succeeding);
+            ledger.replace_run(former.as_ref(), &stored)
+        };
+        self.withdrawn.into_iter().try_for_each(|run| save(run, RunState::Merged))?;
+        for ((client, session), Changes { since, runs }) in self.sessions {
+            let is_stale = |run: &Run| self.stale.contains_key(&run.id.0);
+            let runs = follow_ups::rechain(ledger, (&client, &session), since, runs, is_stale)?;
+            runs.into_iter().try_for_each(|run| save(run, RunState::Live))?;
         }
         Ok(())
     }

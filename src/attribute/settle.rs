@@ -4,9 +4,8 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 
-use super::draft::{Draft, Entry};
-use super::unrecorded::{self, Unrecorded};
-use crate::ledger::Ledger;
+use super::gather::{Entry, Gathered};
+use super::unrecorded::{self, Ancestors, Unrecorded};
 use crate::model::{Basis, Key, KeyMap, Known, Money, Name, Run, Tokens, Total, sort_by_time};
 use crate::pricing::{CanonicalNames, Prices, canonical};
 
@@ -18,19 +17,19 @@ struct Member<'a> {
 }
 
 /// Shares the totals out over calls that lack figures, and returns what is left as a run.
-/// `drafts` are the session's runs, oldest first; `totals` is not empty.
+/// `runs` are the session's runs, oldest first; `totals` is not empty.
 pub fn settle(
-    ledger: &Ledger,
+    ancestors: &mut Ancestors,
     prices: &Prices,
     session: Key,
     mut totals: Vec<Total>,
-    drafts: &mut [Draft],
+    runs: &mut [Box<Gathered>],
 ) -> Result<Run> {
     totals.sort_by_key(unrecorded::recency);
-    let described = drafts.iter().rev().find(|draft| draft.is_shown).map(|draft| draft.run.clone());
+    let described = runs.iter().rev().find(|gathered| gathered.is_shown).map(|gathered| gathered.run.clone());
     let (mut members, mut names) = (Vec::new(), CanonicalNames::default());
-    for (run, draft) in drafts.iter_mut().enumerate() {
-        let own = draft.entries.iter_mut().filter(|entry| entry.session == Some(session));
+    for (run, gathered) in runs.iter_mut().enumerate() {
+        let own = gathered.entries.iter_mut().filter(|entry| entry.session == Some(session));
         members.extend(own.map(|entry| Member { run, model: names.of(&entry.call.model), entry }));
     }
     sort_by_time(&mut members, |member| (member.entry.call.time, member.entry.call.key));
@@ -39,7 +38,7 @@ pub fn settle(
     let running = totals.iter().rfind(|total| total.lineage.is_some());
     if let Some(total) = running {
         let first_own_call = members.first().map(|member| member.entry.call.time);
-        for inherited in unrecorded::inherited(ledger, &totals, total, first_own_call)? {
+        for inherited in ancestors.inherited(&totals, total, first_own_call)? {
             rest.explain(canonical(&inherited.model), inherited.tokens);
         }
     }
@@ -131,7 +130,7 @@ fn share_tokens(tokens: Tokens, members: &mut [&mut Member], basis: Basis) {
         let call = &mut member.entry.call;
         call.tokens += Tokens { reasoning: reasoning.min(call.tokens.output), ..share };
         call.known = Known::Everything;
-        member.entry.share = Some(basis);
+        (member.entry.share, member.entry.has_shared_prompt) = (Some(basis), true);
     }
 }
 

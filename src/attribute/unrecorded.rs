@@ -1,13 +1,14 @@
 //! What a client's own totals show beyond a session's calls.
 
 use std::collections::BTreeMap;
+use std::collections::hash_map::Entry;
 
 use anyhow::Result;
 
 use super::settle::apportion;
 use crate::ledger::Ledger;
 use crate::model::{
-    Key, Kind, Known, ModelTotal, Money, Name, Run, RunId, Slice, Time, Tokens, Total, Usage,
+    Cause, Causes, Key, KeyMap, Session, Kind, Known, ModelTotal, Money, Name, Run, RunId, Slice, Time, Tokens, Total, Usage,
 };
 use crate::pricing::{Prices, canonical};
 
@@ -62,7 +63,11 @@ impl Unrecorded {
                 slice.usage.cost = Some(Money(share.cast_signed()));
             }
         }
+        for Slice { usage, .. } in &mut slices {
+            usage.causes = Causes::only(Cause::Other, usage.cost.unwrap_or_default());
+        }
         Run {
+            reader: last.reader,
             id: RunId(Key::of("unrecorded").and(last.client.as_str()).and(last.session.as_str())),
             client: last.client,
             session: last.session,
@@ -90,42 +95,53 @@ pub fn by_model(models: &[ModelTotal]) -> BTreeMap<Name, Tokens> {
     sums
 }
 
-/// The part of a running total that a fork took over: the last total that its parent wrote before
-/// the fork's first call of its own. `own` are all the session's totals, oldest first.
-pub fn inherited(
-    ledger: &Ledger,
-    own: &[Total],
-    last: &Total,
-    first_call: Option<Time>,
-) -> Result<Vec<ModelTotal>> {
-    let Some(lineage) = &last.lineage else { return Ok(Vec::new()) };
-    let in_lineage = |total: &Total| total.lineage.as_ref().is_some_and(|other| other.key == lineage.key);
-    let first = own.iter().find(|total| in_lineage(total)).unwrap_or(last);
-    let own_start = by_model(&first.models);
-    // A running total only grows, which tells a parent from a child or a sibling.
-    let could_precede = |total: &Total| {
-        let is_earlier = match first_call {
-            Some(first_call) => total.time < first_call,
-            None => total.time <= first.time && (lineage.parent.is_some() || total.time < first.time),
-        };
-        is_earlier
-            && by_model(&total.models).into_iter().all(|(model, tokens)| {
-                tokens.less(own_start.get(&model).copied().unwrap_or_default()).is_zero()
-            })
-    };
-    let mut candidates = Vec::new();
-    for session in ledger.sessions_of_lineage(lineage.key)? {
-        if session != last.session_key() {
-            candidates.extend(
-                ledger.totals(session)?.into_iter().filter(|total| in_lineage(total) && could_precede(total)),
-            );
-        }
+/// Finds what forks have inherited. A session can have thousands, so each list of totals is read once.
+pub struct Ancestors<'a> {
+    ledger: &'a Ledger,
+    /// By session or lineage, oldest first, each with its size.
+    totals: KeyMap<Vec<(Total, u64)>>,
+}
+
+impl<'a> Ancestors<'a> {
+    pub fn new(ledger: &'a Ledger) -> Self {
+        Self { ledger, totals: KeyMap::default() }
     }
-    let is_parents = |total: &Total| lineage.parent.as_ref() == Some(&total.session);
-    let best = candidates.into_iter().max_by_key(|total| (is_parents(total), recency(total)));
-    let copied = Total { models: lineage.copied.clone(), ..Total::default() };
-    Ok(match best {
-        Some(total) if is_parents(&total) || recency(&total).1 >= recency(&copied).1 => total.models,
-        _ => copied.models,
-    })
+
+    /// The part of a running total that a fork took over: the last total that its parent wrote before
+    /// the fork's first call of its own. `own` are all the session's totals, oldest first.
+    pub fn inherited(&mut self, own: &[Total], last: &Total, first_call: Option<Time>) -> Result<Vec<ModelTotal>> {
+        let Some(lineage) = &last.lineage else { return Ok(Vec::new()) };
+        let in_lineage = |total: &Total| total.lineage.as_ref().is_some_and(|other| other.key == lineage.key);
+        let first = own.iter().find(|total| in_lineage(total)).unwrap_or(last);
+        let (own_start, own_size) = (by_model(&first.models), recency(first).1);
+        let before = first_call.unwrap_or(first.time.plus_ms(lineage.parent.is_some().into()));
+        let is_sibling = |total: &Total| lineage.parent.is_some() && total.lineage.as_ref().is_some_and(|other| other.parent == lineage.parent);
+        // A running total only grows, which tells a parent from a child.
+        let could_precede = |(total, size): &&(Total, u64)| {
+            let fits = |(model, tokens): (Name, Tokens)| tokens.less(own_start.get(&model).copied().unwrap_or_default()).is_zero();
+            *size <= own_size && !is_sibling(total) && total.session != last.session && in_lineage(total) && by_model(&total.models).into_iter().all(fits)
+        };
+        let latest = |totals: &[(Total, u64)]| {
+            totals[..totals.partition_point(|(total, _)| total.time < before)].iter().rfind(could_precede).cloned()
+        };
+        if let Some(parent) = lineage.parent.as_ref().map(|parent| Session::key(&last.client, parent))
+            && let Some((total, _)) = latest(self.load(parent, Ledger::totals)?)
+        {
+            return Ok(total.models);
+        }
+        let copied = Total { models: lineage.copied.clone(), ..Total::default() };
+        let best = latest(self.load(lineage.key, Ledger::totals_of_lineage)?).filter(|&(_, size)| size >= recency(&copied).1);
+        Ok(best.map_or(copied.models, |(total, _)| total.models))
+    }
+
+    fn load(&mut self, key: Key, read: fn(&Ledger, Key) -> Result<Vec<Total>>) -> Result<&[(Total, u64)]> {
+        Ok(match self.totals.entry(key) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(slot) => {
+                let mut totals = read(self.ledger, key)?;
+                totals.sort_by_cached_key(recency);
+                slot.insert(totals.into_iter().map(|total| (recency(&total).1, total)).map(|(size, total)| (total, size)).collect())
+            }
+        })
+    }
 }

@@ -11,14 +11,12 @@ use indicatif::{ProgressBar, ProgressStyle};
 use crate::attribute;
 use crate::config::{Config, Env, Paths};
 use crate::ingest::{self, Found, Summary};
-use crate::ledger::{Draft, Ledger};
+use crate::ledger::Ledger;
 use crate::model::Name;
 use crate::render::human;
 
 /// A scan that is over by then shows no progress bar.
 const QUIET_TIME: Duration = Duration::from_millis(300);
-/// A scan is near its end once less than one part in so many is unread.
-const LAST_PART: u64 = 5;
 const MAX_WARNINGS: usize = 10;
 
 pub struct App {
@@ -51,46 +49,23 @@ impl App {
         Ok(ledger)
     }
 
+    /// The same, with all that the clients have written so far.
+    pub fn caught_up(&self) -> Result<Ledger> {
+        let (found, ledger) = rayon::join(|| Found::on_machine(&self.env, &self.config), || self.ledger());
+        ledger.and_then(|ledger| self.scan(&ledger, &found).map(|_| ledger))
+    }
+
     /// Reads what is new in the sources, and says what had to be skipped.
     pub fn scan(&self, ledger: &Ledger, found: &Found) -> Result<Summary> {
-        self.scan_silently(ledger, found, || ()).inspect(warn_of)
-    }
-
-    /// The user's own ledger after a scan of the sources that `find` lists, and what `ask` reads in it.
-    pub fn scanned<T>(
-        &self,
-        find: impl FnOnce() -> Result<Found> + Send,
-        ask: impl Fn(&Ledger) -> T,
-    ) -> Result<(Ledger, Summary, T)> {
-        let (found, (draft, _)) =
-            rayon::join(find, || (Draft::start(&self.paths.ledger()), self.current_owner()));
-        let found = &found?;
-        if let Some(draft) = draft {
-            let summary = self.scan_silently(&draft.ledger, found, || draft.start_saving())?;
-            if let Some(answer) = draft.publish(&ask)? {
-                warn_of(&summary);
-                return Ok((self.ledger()?, summary, answer));
-            }
-        }
-        let ledger = self.ledger()?;
-        let summary = self.scan(&ledger, found)?;
-        let answer = ask(&ledger);
-        Ok((ledger, summary, answer))
-    }
-
-    fn scan_silently(&self, ledger: &Ledger, found: &Found, near_end: impl Fn()) -> Result<Summary> {
         let began = Instant::now();
         let bar = std::cell::OnceCell::new();
         let summary = ingest::scan(ledger, &self.config, found, &|read, to_read| {
-            if to_read.saturating_sub(read) < to_read / LAST_PART {
-                near_end();
-            }
             if began.elapsed() > QUIET_TIME {
                 bar.get_or_init(|| progress_bar(to_read)).set_position(read);
             }
         });
         bar.get().inspect(|bar| bar.finish_and_clear());
-        let summary = summary?;
+        let summary = summary.inspect(warn_of)?;
         if summary.has_read() {
             self.note_owner(ledger)?;
         }

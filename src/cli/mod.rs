@@ -1,6 +1,5 @@
 //! The `cmdmeter` command line: one file per subcommand.
 
-mod answer;
 mod app;
 mod nothing;
 mod reading;

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser};
 
 use super::app::warn;
-use super::{App, answer};
+use super::App;
 use crate::clients;
 use crate::config::{Config, Glob};
 use crate::ingest::Found;
@@ -43,19 +43,7 @@ impl SourceArgs {
         if !self.from.is_empty() {
             return throwaway(app, &self.from);
         }
-        if self.no_scan {
-            return app.ledger();
-        }
-        answer::caught_up(app, |_| Ok(())).map(|(ledger, ())| ledger)
-    }
-
-    /// As `open` and then `ask`, but sooner: see [`answer::caught_up`].
-    pub fn ask<T>(&self, app: &App, ask: impl Fn(&Ledger) -> Result<T>) -> Result<(Ledger, T)> {
-        if self.from.is_empty() && !self.no_scan {
-            return answer::caught_up(app, ask);
-        }
-        let ledger = self.open(app)?;
-        ask(&ledger).map(|answer| (ledger, answer))
+        if self.no_scan { app.ledger() } else { app.caught_up() }
     }
 }
 

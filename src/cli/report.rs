@@ -5,7 +5,6 @@ use anyhow::Result;
 use super::app::say;
 use super::reading::{FilterArgs, FormatArg, SourceArgs};
 use super::{App, Exit, nothing};
-use crate::ledger::Order;
 use crate::model::Run;
 use crate::render::report::{self, Overview};
 use crate::report::{By, Dearest, Grouping, Label, Query, Report};
@@ -35,9 +34,9 @@ pub struct Args {
 }
 
 pub fn run(app: &App, args: Args, out: &mut dyn Write) -> Result<Exit> {
-    let (ledger, (report, overview)) =
-        args.source.ask(app, |ledger| sum_up(&args.filters.query(app, ledger)?, &args))?;
+    let ledger = args.source.open(app)?;
     let query = args.filters.query(app, &ledger)?;
+    let (report, overview) = sum_up(&query, &args)?;
     let format = args.format.format;
     let is_empty = report.rows.is_empty() && report.total.runs == 0;
     if is_empty {
@@ -65,7 +64,7 @@ fn sum_up(query: &Query, args: &Args) -> Result<(Report, Option<Overview>)> {
     if args.with_follow_ups {
         query.each_with_follow_ups(add)?;
     } else {
-        query.each(Order::Any, |run| {
+        query.each_without_tools(|run| {
             add(&[run]);
             Ok(())
         })?;

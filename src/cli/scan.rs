@@ -33,12 +33,9 @@ pub struct Args {
 pub fn run(app: &App, args: Args, out: &mut dyn Write) -> Result<Exit> {
     let is_kept = args.from.is_empty();
     let paths = [args.paths, args.from].concat();
-    let (ledger, summary, ()) = if is_kept {
-        app.scanned(|| find(app, &paths), |_| ())?
-    } else {
-        let ledger = Ledger::throwaway()?;
-        app.scan(&ledger, &find(app, &paths)?).map(|summary| (ledger, summary, ()))?
-    };
+    let found = find(app, &paths)?;
+    let ledger = if is_kept { app.ledger()? } else { Ledger::throwaway()? };
+    let summary = app.scan(&ledger, &found)?;
     app.note_owner(&ledger)?;
     if args.stats || args.format.format != Format::Table {
         write_stats(&summary, args.format.format, out)?;

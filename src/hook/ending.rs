@@ -57,9 +57,8 @@ pub fn await_turn(hook: &Hook, session: &Session, names: &TurnNames) -> Result<O
 /// transcript, so a closing reply that came quickly after a tool shows there.
 fn may_lack_a_skill(hook: &Hook, run: &Run) -> Result<bool> {
     let Some(fired) = hook.firing.event.time.filter(|_| receipt::is_wanted(hook)) else { return Ok(false) };
-    let calls = attribute::explain(hook.ledger, hook.config, run.id)?.calls;
-    let before_closing = calls.iter().rev().filter(|call| call.task.is_none()).nth(1);
-    Ok(before_closing.is_some_and(|call| call.time > fired.plus_ms(-LAG_MS)))
+    let before_closing = attribute::glance(hook.ledger, run.id)?.last_calls.into_iter().nth_back(1);
+    Ok(before_closing.is_some_and(|time| time > fired.plus_ms(-LAG_MS)))
 }
 
 fn look(hook: &Hook, names: &TurnNames, lag: Lag) -> Result<Option<Ending>> {

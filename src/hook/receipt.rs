@@ -118,7 +118,7 @@ fn has_busy_agents(hook: &Hook, run: &Run) -> Result<bool> {
     let ledger = hook.ledger;
     let Some(agents) = &hook.firing.event.busy_agents else {
         let has_children = !ledger.children(run.id.0)?.is_empty();
-        return Ok(has_children && attribute::explain(ledger, hook.config, run.id)?.has_busy_agents);
+        return Ok(has_children && attribute::glance(ledger, run.id)?.has_busy_agents);
     };
     for &agent in agents {
         // One that has written nothing yet was started by this turn.

@@ -39,7 +39,7 @@ pub fn scan(ledger: &Ledger, config: &Config, found: &Found, progress: &dyn Fn(u
         source.size.saturating_sub(cursor.as_ref().map_or(0, |cursor| cursor.position))
     };
     let to_read = jobs.iter().map(unread).sum();
-    let mut writer = Writer::new(ledger, config, found).expecting(to_read);
+    let mut writer = Writer::new(ledger, config, found);
     if !jobs.is_empty() {
         ledger.make_room()?;
         let jobs = Mutex::new(jobs.into_iter());
@@ -72,6 +72,7 @@ fn write_all<'a>(
     let add_with_waiting = |writer: &mut Writer<'a>, piece| {
         for piece in std::iter::once(piece).chain(pieces.try_iter()) {
             writer.add(piece)?;
+            writer.give_way()?;
             progress(writer.bytes_read());
         }
         anyhow::Ok(())

@@ -1,5 +1,6 @@
-//! The one writer: saves facts with their cursors, in batches.
+//! The one writer: saves facts with their cursors. Pieces are folded in batches, and batches share a transaction.
 
+use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -7,21 +8,18 @@ use anyhow::Result;
 use super::project::Projects;
 use super::read::Piece;
 use super::{Found, Source, Summary};
-use crate::attribute::{self, Backlog};
+use crate::attribute;
 use crate::config::Config;
 use crate::ledger::{Cursor, Ledger, Writing};
 use crate::model::{Facts, Key};
 
 /// Bounds the facts held in memory.
 const BATCH_WEIGHT: usize = 6000;
-/// Each commit rewrites most pages of the indexes, so batches share one; but hooks wait for the lock.
-const TRANSACTION_TIME: Duration = Duration::from_millis(300);
-/// Bounds the backlog held in memory.
-const BACKLOG_ROWS: usize = 50_000;
-/// What is unsaved when the reading ends is saved on one thread. So a ledger that nobody waits for is
-/// committed each time that the unread bytes have shrunk by this factor, while enough are left.
-const SHRINKAGE: u64 = 4;
-const LEAST_UNREAD_BYTES: u64 = 64 << 20;
+/// A commit rewrites much of every index, so commits get rarer as a scan goes on: a transaction lasts
+/// as long as all before it, within these bounds. The longest is the most that an interruption loses.
+const TRANSACTION_TIME: [Duration; 2] = [Duration::from_millis(500), Duration::from_secs(4)];
+/// However many hooks come, a scan works for this long at a stretch and waits for no longer than that.
+const TURN_TIME: Duration = Duration::from_millis(150);
 
 pub struct Writer<'a> {
     ledger: &'a Ledger,
@@ -31,16 +29,14 @@ pub struct Writer<'a> {
     /// Each with the turn at which its reader stands.
     cursors: Vec<(&'a Source, Cursor, Option<Key>)>,
     weight: usize,
-    backlog: Backlog,
-    unread: u64,
-    unread_at_commit: u64,
+    batch_weight: usize,
+    began: Instant,
     writing: Option<(Writing<'a>, Instant)>,
     summary: Summary,
 }
 
 impl<'a> Writer<'a> {
     pub fn new(ledger: &'a Ledger, config: &'a Config, found: &Found) -> Self {
-        let summary = Summary::of(found);
         Self {
             ledger,
             config,
@@ -48,16 +44,11 @@ impl<'a> Writer<'a> {
             facts: Facts::default(),
             cursors: Vec::new(),
             weight: 0,
-            backlog: Backlog::default(),
-            unread: 0,
-            unread_at_commit: 0,
+            batch_weight: BATCH_WEIGHT,
+            began: Instant::now(),
             writing: None,
-            summary,
+            summary: Summary::of(found),
         }
-    }
-
-    pub fn expecting(self, bytes: u64) -> Self {
-        Self { unread: bytes, unread_at_commit: bytes, ..self }
     }
 
     pub fn add(&mut self, mut piece: Piece<'a>) -> Result<()> {
@@ -67,27 +58,26 @@ impl<'a> Writer<'a> {
                 turn.project = turn.project.take().max(self.projects.of(folder));
             }
         }
-        self.unread = self.unread.saturating_sub(piece.work.bytes);
         self.weight += 1 + piece.facts.weight();
         let latest = piece.facts.turns.iter().map(|(&key, turn)| (turn.began(), key)).max();
         self.facts.append(piece.facts);
         self.cursors.extend(piece.cursor.map(|cursor| (piece.source, cursor, latest.map(|(_, turn)| turn))));
-        if self.is_commit_due() {
-            self.commit()
-        } else if self.weight >= BATCH_WEIGHT {
-            // A backlog would keep the lock, or a hook, for longer than either may take.
-            self.write_batch(self.ledger.is_shared())
-        } else {
-            Ok(())
-        }
+        if self.weight >= self.batch_weight { self.write_batch() } else { Ok(()) }
     }
 
-    fn is_commit_due(&self) -> bool {
-        if self.ledger.is_shared() {
-            return self.writing.as_ref().is_some_and(|(_, began)| began.elapsed() >= TRANSACTION_TIME);
+    /// For a long scan to call between pieces: commits when it is time, or when a hook needs the ledger.
+    pub fn give_way(&mut self) -> Result<()> {
+        let Some(&(_, since)) = self.writing.as_ref() else { return Ok(()) };
+        let [shortest, longest] = TRANSACTION_TIME;
+        let is_awaited = since.elapsed() >= TURN_TIME && self.ledger.is_awaited();
+        if is_awaited || since.elapsed() >= (since - self.began).clamp(shortest, longest) {
+            self.end_transaction()?;
+            let paused = Instant::now();
+            while self.ledger.is_awaited() && paused.elapsed() < TURN_TIME {
+                thread::sleep(TURN_TIME / 30);
+            }
         }
-        self.backlog.len() >= BACKLOG_ROWS
-            || (LEAST_UNREAD_BYTES..self.unread_at_commit / SHRINKAGE).contains(&self.unread)
+        Ok(())
     }
 
     pub fn bytes_read(&self) -> u64 {
@@ -100,77 +90,31 @@ impl<'a> Writer<'a> {
 
     /// Saves all that was added, and lets other writers in.
     pub fn commit(&mut self) -> Result<()> {
-        if !self.cursors.is_empty() || self.backlog.len() > 0 {
-            self.write_batch(true)?;
+        if !self.cursors.is_empty() {
+            self.write_batch()?;
         }
-        self.unread_at_commit = self.unread;
+        self.end_transaction()
+    }
+
+    fn end_transaction(&mut self) -> Result<()> {
         self.writing.take().map_or(Ok(()), |(writing, _)| writing.commit())
     }
 
-    fn write_batch(&mut self, with_backlog: bool) -> Result<()> {
+    fn write_batch(&mut self) -> Result<()> {
         if self.writing.is_none() {
             self.writing = Some((self.ledger.begin()?, Instant::now()));
         }
-        self.weight = 0;
-        let facts = std::mem::take(&mut self.facts);
-        let forgotten =
-            attribute::absorb_batch(self.ledger, self.config, facts, &mut self.backlog, with_backlog)?;
+        let absorbed = attribute::absorb(self.ledger, self.config, std::mem::take(&mut self.facts))?;
+        // A batch that adds to a huge run or session has to go through much of it. Larger batches then keep
+        // the whole scan's work in proportion to its input.
+        (self.weight, self.batch_weight) = (0, absorbed.weight.saturating_sub(self.weight).max(BATCH_WEIGHT));
         for (source, mut cursor, latest) in self.cursors.drain(..) {
             // A reader that stands in a forgotten run holds its names.
-            if latest.is_some_and(|turn| forgotten.contains(&turn)) {
+            if latest.is_some_and(|turn| absorbed.forgotten.contains(&turn)) {
                 cursor.state = None;
             }
             self.ledger.save_cursor(source.key, source.client.name(), &cursor)?;
         }
         Ok(())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use std::path::Path;
-
-    use super::*;
-    use crate::ingest::read::read;
-    use crate::ledger::{Order, RunState, StoredRun};
-    use crate::model::{Run, Time};
-
-    /// The runs of `sources`, with a batch for each piece, and how many batches left a backlog.
-    fn runs_by_piece(ledger: &Ledger, sources: &[&Source]) -> (Vec<Run>, usize) {
-        let config = Config::default();
-        let (mut writer, mut backlogs) = (Writer::new(ledger, &config, &Found::default()), 0);
-        for source in sources {
-            read(source, None, None, &mut |piece| {
-                writer.add(piece).unwrap();
-                writer.write_batch(ledger.is_shared()).unwrap();
-                backlogs += usize::from(writer.backlog.len() > 0);
-                true
-            });
-        }
-        writer.finish().unwrap();
-        let mut runs = Vec::new();
-        let keep = |stored: StoredRun| {
-            runs.extend((stored.state == RunState::Live).then_some(stored.run));
-            Ok(())
-        };
-        ledger.each_run((Time::MIN, Time::MAX), Order::Any, keep).unwrap();
-        runs.sort_by_key(|run| run.id);
-        (runs, backlogs)
-    }
-
-    #[test]
-    fn the_shortcuts_of_an_unshared_ledger_change_no_run() {
-        let found = Found::at(&Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/corpus")).unwrap();
-        let mut sources: Vec<&Source> = found.sources.iter().collect();
-        let folder = tempfile::tempdir().unwrap();
-        let (expected, backlogs) =
-            runs_by_piece(&Ledger::open(&folder.path().join("ledger.db")).unwrap(), &sources);
-        assert!(expected.len() > 100 && backlogs == 0);
-        for seed in 0..4 {
-            sources.sort_by_key(|source| source.key.and_number(seed));
-            let (runs, backlogs) = runs_by_piece(&Ledger::throwaway().unwrap(), &sources);
-            assert!(backlogs > sources.len() / 2);
-            assert!(runs == expected, "seed {seed}");
-        }
     }
 }

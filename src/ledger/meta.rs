@@ -4,8 +4,8 @@ use anyhow::Result;
 use rusqlite::ToSql;
 use rusqlite::types::FromSql;
 
-use super::Ledger;
-use crate::model::{Key, Time};
+use super::{Ledger, StoredRun};
+use crate::model::{Key, RunId, Time};
 
 impl Ledger {
     pub(super) fn meta<T: FromSql>(&self, name: &str) -> Result<Option<T>> {
@@ -30,9 +30,12 @@ impl Ledger {
     pub fn set_owner(&self, owner: &str) -> Result<()> {
         self.transaction(|| {
             if self.owner()?.is_some_and(|former| former != owner) {
-                let last: Vec<i64> = self.column("SELECT ifnull(max(serial), 0) FROM run_rows", [])?;
-                let sql = "UPDATE run_rows SET changed = ?, serial = serial + ? WHERE user IS NULL";
-                self.execute(sql, (self.next_change()?, last.first()))?;
+                let changed = self.next_change()?;
+                for key in self.column("SELECT key FROM run_rows WHERE user IS NULL", [])? {
+                    if let Some(stored) = self.run(RunId(key))? {
+                        self.replace_run(Some(&stored), &StoredRun { changed, ..stored.clone() })?;
+                    }
+                }
             }
             self.set_meta("owner", owner)
         })

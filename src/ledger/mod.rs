@@ -2,11 +2,13 @@
 
 mod backup;
 mod copies;
-mod draft;
-mod facts;
+mod codec;
+mod folding;
+mod layouts;
 mod limits;
-mod lookup;
+mod links;
 mod meta;
+mod migrations;
 mod open;
 mod receipts;
 mod run_row;
@@ -14,21 +16,24 @@ mod runs;
 mod session_ids;
 mod sharing;
 mod sources;
-mod written;
+mod totals;
+mod turns;
+mod waiting;
 
 use anyhow::Result;
 use rusqlite::types::{FromSql, FromSqlResult, ToSqlOutput, ValueRef};
 use rusqlite::{Connection, ToSql, Transaction, TransactionBehavior};
 
 pub use copies::Rank;
-pub use draft::Draft;
-pub use facts::StoredTurn;
+pub(crate) use codec::layout;
+pub use codec::{Input, Stored};
+pub use folding::Leg;
 pub use limits::Activity;
-pub use open::{NeedsMigration, advice, checkpoint};
+pub use turns::StoredTurn;
+pub use open::{NeedsMigration, advice};
 pub use receipts::EndingMark;
 pub use run_row::{RunState, StoredRun};
-pub use runs::Order;
-pub use rusqlite::InterruptHandle as Stop;
+pub use runs::{Among, Order, Selection};
 pub use sharing::Serial;
 pub use sources::{Cursor, KnownSources};
 
@@ -36,8 +41,8 @@ use crate::model::{Key, Time};
 
 pub struct Ledger {
     db: Connection,
-    /// `None` where other processes may write too.
-    written: Option<written::Written>,
+    /// `None` for a throwaway ledger.
+    waiting: Option<waiting::Waiting>,
 }
 
 /// The right to write. Unless it is committed, dropping it undoes what was written.
@@ -61,11 +66,6 @@ impl Ledger {
         Ok(Writing(Transaction::new_unchecked(&self.db, TransactionBehavior::Immediate)?))
     }
 
-    /// Lets another thread make the query in progress fail.
-    pub fn stopper(&self) -> Stop {
-        self.db.get_interrupt_handle()
-    }
-
     fn execute(&self, sql: &str, params: impl rusqlite::Params) -> Result<usize> {
         Ok(self.db.prepare_cached(sql)?.execute(params)?)
     }
@@ -73,6 +73,12 @@ impl Ledger {
     /// The first column of every row.
     fn column<T: FromSql>(&self, sql: &str, params: impl rusqlite::Params) -> Result<Vec<T>> {
         Ok(self.db.prepare_cached(sql)?.query_map(params, |row| row.get(0))?.collect::<Result<_, _>>()?)
+    }
+
+    /// The record in the first column of every row.
+    fn records<T: Stored>(&self, sql: &str, params: impl rusqlite::Params) -> Result<Vec<T>> {
+        let record = |row: &rusqlite::Row| Ok(codec::decode(row.get_ref(0)?.as_blob()?)?);
+        self.db.prepare_cached(sql)?.query_and_then(params, record)?.collect()
     }
 
     /// The first row, if there is one.

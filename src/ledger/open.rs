@@ -1,26 +1,22 @@
 //! Opening, creating and migrating the ledger, without ever harming one that cannot be used.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, MAIN_DB};
-use rusqlite_migration::{M, Migrations};
 
-use super::written::Written;
-use super::{Ledger, draft};
+use super::Ledger;
+use super::migrations::{FORMAT, migrate};
+use super::waiting::Waiting;
 use crate::files::{create_private_folder, private_file};
 
-/// Append only: a released migration never changes.
-const MIGRATIONS: &[M] = &[M::up(include_str!("migrations/001-first.sql"))];
 /// One pass over a table needs no more, and fresh memory costs more than reading into used memory.
 const SMALL_CACHE_KILOBYTES: i32 = 200;
-/// Holds the indexes of a gigabyte of transcripts, and bounds the memory of any larger scan.
-const CACHE_KILOBYTES: i32 = 8000;
-/// Holds the index of a million runs' ids, which each batch of an import goes through.
-const IMPORT_CACHE_KILOBYTES: i32 = 48_000;
+/// Holds the indexes of a million runs. SQLite takes only as much of it as the ledger needs.
+const CACHE_KILOBYTES: i32 = 200_000;
 const CLI_PATIENCE: Duration = Duration::from_secs(10);
 /// Each hook replays the write-ahead log as it opens, so past this size one pays for a checkpoint.
 const HOOK_LOG_LIMIT_BYTES: u64 = 512 << 10;
@@ -41,13 +37,12 @@ impl Ledger {
     /// Opens the ledger, creating or migrating it as needed.
     pub fn open(path: &Path) -> Result<Self> {
         let open = || {
-            let mut db = connect(path, CLI_PATIENCE)?;
-            draft::discard_beside(path);
-            upgrade(&mut db, path, MIGRATIONS)?;
-            size_cache(&db, SMALL_CACHE_KILOBYTES)?;
-            // A checkpoint waits for the disk twice, and a long scan would rewrite the same pages in each.
-            db.pragma_update(None, "wal_autocheckpoint", 65_536)?;
-            anyhow::Ok(Self { db, written: None })
+            let ledger = Self { db: connect(path, CLI_PATIENCE)?, waiting: Waiting::beside(path) };
+            ledger.upgrade(path)?;
+            size_cache(&ledger.db, SMALL_CACHE_KILOBYTES)?;
+            // Copying the log back waits for the disk twice, and a long scan would copy the same pages each time.
+            ledger.db.pragma_update(None, "wal_autocheckpoint", 65_536)?;
+            anyhow::Ok(ledger)
         };
         open().with_context(|| format!("cannot open the ledger {}", path.display()))
     }
@@ -55,41 +50,67 @@ impl Ledger {
     /// Opens or creates the ledger, waiting at most `patience` for each lock. Fails with
     /// [`NeedsMigration`] where [`Ledger::open`] would migrate.
     pub fn open_briefly(path: &Path, patience: Duration) -> Result<Self> {
-        let mut db = connect(path, patience)?;
-        if (1..MIGRATIONS.len()).contains(&format_of(&db)?) {
+        let ledger = Self { db: connect(path, patience)?, waiting: Waiting::beside(path).and_then(Waiting::join) };
+        if (1..FORMAT).contains(&format_of(&ledger.db)?) {
             bail!(NeedsMigration);
         }
-        upgrade(&mut db, path, MIGRATIONS)?;
+        ledger.upgrade(path)?;
         let log_bytes = fs::metadata(path.with_extension("db-wal")).map_or(0, |log| log.len());
-        db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, log_bytes < HOOK_LOG_LIMIT_BYTES)?;
-        Ok(Self { db, written: None })
+        ledger.db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, log_bytes < HOOK_LOG_LIMIT_BYTES)?;
+        Ok(ledger)
     }
 
-    /// For much writing, or a sort.
+    /// For much writing.
     pub fn make_room(&self) -> Result<()> {
         size_cache(&self.db, CACHE_KILOBYTES)
     }
 
-    pub fn make_room_for_import(&self) -> Result<()> {
-        size_cache(&self.db, IMPORT_CACHE_KILOBYTES)
-    }
-
     /// A ledger that is gone once dropped.
     pub fn throwaway() -> Result<Self> {
-        Self::unshared(Connection::open("")?)
+        let ledger = Self { db: tuned(Connection::open("")?)?, waiting: None };
+        migrate(&ledger, 0).map(|()| ledger)
     }
 
-    pub(super) fn unshared(empty: Connection) -> Result<Self> {
-        let mut db = tuned(empty)?;
-        Migrations::from_slice(MIGRATIONS).to_latest(&mut db)?;
-        Ok(Self { db, written: Some(Written::nothing()) })
+    fn upgrade(&self, path: &Path) -> Result<()> {
+        let db = &self.db;
+        if format_of(db)? == FORMAT {
+            return Ok(());
+        }
+        // SQLite's own locks do not cover the switch to WAL, or the backup.
+        let lock = private_file().read(true).append(true).open(path.with_extension("lock"))?;
+        lock.lock()?;
+        let format = format_of(db)?;
+        match format {
+            FORMAT => return Ok(()),
+            _ if format > FORMAT => bail!(
+                "it is from a newer release (format {format}; this one reads up to {FORMAT}) and was left as it is; \
+                 upgrade cmdmeter"
+            ),
+            0 => {
+                if db.query_row("SELECT count(*) FROM sqlite_schema", [], |row| row.get::<_, i64>(0))? > 0 {
+                    bail!("it is another program's database and was left as it is; set CMDMETER_HOME elsewhere");
+                }
+                db.pragma_update(None, "journal_mode", "WAL")?;
+            }
+            _ => {
+                let backup = backup_of(path, format);
+                private_file().append(true).open(&backup)?;
+                db.backup(MAIN_DB, &backup, None::<fn(_)>).context("cannot back it up before migrating it")?;
+            }
+        }
+        migrate(self, format)
+    }
+
+    /// Removes the copies that were made before migrations, which hold whatever has been forgotten since.
+    pub fn remove_backups(&self) -> Result<()> {
+        let Some(path) = self.db.path().filter(|path| !path.is_empty()) else { return Ok(()) };
+        let mut backups = (1..FORMAT).map(|format| backup_of(Path::new(path), format)).filter(|backup| backup.exists());
+        Ok(backups.try_for_each(fs::remove_file)?)
     }
 }
 
-/// Does on this thread, beside an open ledger's reading, the copying and waiting for the disk that
-/// closing it would. Whatever fails here is left for then.
-pub fn checkpoint(path: &Path) {
-    _ = connect(path, Duration::ZERO).map(|db| db.execute_batch("PRAGMA wal_checkpoint(PASSIVE)"));
+fn backup_of(ledger: &Path, format: usize) -> PathBuf {
+    ledger.with_extension(format!("format-{format}.db"))
 }
 
 fn connect(path: &Path, patience: Duration) -> Result<Connection> {
@@ -107,7 +128,7 @@ fn connect(path: &Path, patience: Duration) -> Result<Connection> {
 }
 
 fn tuned(db: Connection) -> Result<Connection> {
-    db.set_prepared_statement_cache_capacity(64);
+    db.set_prepared_statement_cache_capacity(96);
     // Otherwise a statement is planned anew for each value bound to it.
     db.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
     Ok(db)
@@ -119,35 +140,6 @@ fn size_cache(db: &Connection, kilobytes: i32) -> Result<()> {
 
 fn format_of(db: &Connection) -> Result<usize> {
     Ok(db.pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0))? as usize)
-}
-
-fn upgrade(db: &mut Connection, path: &Path, migrations: &[M]) -> Result<()> {
-    if format_of(db)? == migrations.len() {
-        return Ok(());
-    }
-    // SQLite's own locks do not cover the switch to WAL, or the backup.
-    let lock = private_file().append(true).open(path.with_extension("lock"))?;
-    lock.lock()?;
-    match format_of(db)? {
-        format if format == migrations.len() => return Ok(()),
-        format if format > migrations.len() => bail!(
-            "it is from a newer release (format {format}; this one reads up to {}) and was left as it is; \
-             upgrade cmdmeter",
-            migrations.len()
-        ),
-        0 => {
-            if db.query_row("SELECT count(*) FROM sqlite_schema", [], |row| row.get::<_, i64>(0))? > 0 {
-                bail!("it is another program's database and was left as it is; set CMDMETER_HOME elsewhere");
-            }
-            db.pragma_update(None, "journal_mode", "WAL")?;
-        }
-        format => {
-            let backup = path.with_extension(format!("format-{format}.db"));
-            private_file().append(true).open(&backup)?;
-            db.backup(MAIN_DB, &backup, None::<fn(_)>).context("cannot back it up before migrating it")?;
-        }
-    }
-    Ok(Migrations::from_slice(migrations).to_latest(db)?)
 }
 
 /// What the user can do about an error, if it came from the ledger.
@@ -173,40 +165,4 @@ pub fn advice(error: &anyhow::Error) -> Option<&'static str> {
             _ => None,
         }
     })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn migrate_with(step: &'static str) -> (tempfile::TempDir, Result<()>) {
-        let folder = tempfile::tempdir().unwrap();
-        let path = folder.path().join("ledger.db");
-        let mut db = Ledger::open(&path).unwrap().db;
-        db.execute("INSERT INTO meta VALUES ('kept', 1)", []).unwrap();
-        let result = upgrade(&mut db, &path, &[MIGRATIONS, &[M::up(step)]].concat());
-        (folder, result)
-    }
-
-    fn format_and_rows(path: &Path) -> (usize, i64) {
-        let db = Connection::open(path).unwrap();
-        let rows = db.query_row("SELECT count(*) FROM meta WHERE name = 'kept'", [], |row| row.get(0));
-        (format_of(&db).unwrap(), rows.unwrap())
-    }
-
-    #[test]
-    fn a_migration_is_preceded_by_a_backup() {
-        let (folder, result) = migrate_with("DELETE FROM meta");
-        result.unwrap();
-        let today = MIGRATIONS.len();
-        assert_eq!(format_and_rows(&folder.path().join("ledger.db")), (today + 1, 0));
-        assert_eq!(format_and_rows(&folder.path().join(format!("ledger.format-{today}.db"))), (today, 1));
-    }
-
-    #[test]
-    fn a_migration_that_fails_halfway_changes_nothing() {
-        let (folder, result) = migrate_with("DELETE FROM meta; DELETE FROM no_such_table");
-        assert!(result.is_err());
-        assert_eq!(format_and_rows(&folder.path().join("ledger.db")), (MIGRATIONS.len(), 1));
-    }
 }

@@ -2,12 +2,13 @@
 
 use anyhow::Result;
 
-use super::Ledger;
+use super::run_row::QUARTER_HOUR_MS;
+use super::{Ledger, StoredRun};
 use crate::model::{Key, Money, Run, Time};
 
 /// How many of a command's latest runs its median is taken over.
 const RECENT_RUNS: u32 = 1000;
-/// How many of the latest prompts that loaded any skill are searched for one skill.
+/// How many of the latest prompts that loaded a skill its median is taken over.
 const RECENT_LOADS: u32 = 200;
 
 /// One stop of one turn, as a hook saw it.
@@ -21,26 +22,28 @@ pub struct EndingMark {
 impl Ledger {
     /// The costs of a command's latest priced runs.
     pub fn recent_costs(&self, command: &str) -> Result<Vec<Money>> {
-        let sql = "SELECT cost FROM run_rows INDEXED BY run_rows_by_command
-                   WHERE command = ? AND state = 0 AND cost IS NOT NULL AND coalesce(command, skills) IS NOT NULL
-                   ORDER BY started DESC LIMIT ?";
+        let sql = "SELECT cost FROM uses WHERE name = ? AND typed = 1 AND cost NOT NULL ORDER BY started DESC LIMIT ?";
         Ok(self.column(sql, (command, RECENT_RUNS))?.into_iter().map(Money).collect())
     }
 
-    /// The latest priced plain prompts that loaded a skill, and perhaps some with a similar name.
+    /// The latest priced plain prompts that loaded a skill.
     pub fn recent_loads(&self, skill: &str) -> Result<Vec<Run>> {
-        let sql = "SELECT * FROM (
-                       SELECT * FROM run_rows INDEXED BY run_rows_by_command
-                       WHERE command IS NULL AND state = 0 AND cost IS NOT NULL
-                           AND coalesce(command, skills) IS NOT NULL
-                       ORDER BY started DESC LIMIT ?)
-                   WHERE instr(skills, json_quote(?))";
-        let mut runs = Vec::new();
-        self.stream(sql, (RECENT_LOADS, skill), |stored| {
-            runs.push(stored.run);
-            Ok(true)
-        })?;
-        Ok(runs)
+        let sql = "SELECT record FROM uses CROSS JOIN run_records USING (started, key)
+                   WHERE name = ? AND typed = 0 AND cost NOT NULL ORDER BY uses.started DESC LIMIT ?";
+        Ok(self.records(sql, (skill, RECENT_LOADS))?.into_iter().map(|stored: StoredRun| stored.run).collect())
+    }
+
+    /// What the local runs have cost that started since the beginning of a day, in any time zone.
+    pub fn spend_since(&self, day: Time) -> Result<Money> {
+        self.total_cost("SELECT total(cost) FROM spend WHERE quarter >= ?", [day.0.div_euclid(QUARTER_HOUR_MS)])
+    }
+
+    pub fn spend_in(&self, client: &str, session: &str) -> Result<Money> {
+        self.total_cost("SELECT total(cost) FROM run_rows WHERE session = ? AND client = ?", [session, client])
+    }
+
+    fn total_cost(&self, sql: &str, params: impl rusqlite::Params) -> Result<Money> {
+        Ok(Money(self.column::<f64>(sql, params)?.pop().unwrap_or_default() as i64))
     }
 
     pub fn last_ending(&self, thread: Key) -> Result<Option<EndingMark>> {

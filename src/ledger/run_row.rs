@@ -1,18 +1,15 @@
-//! A run as a row of `run_rows`. The SQL views read the JSON written here.
+//! Writing a run: as a record for cmdmeter, as a row for the SQL views, and into the tables that find it.
 
-use anyhow::{Context, Result};
-use rusqlite::{Row, params};
+use anyhow::Result;
+use rusqlite::params;
 use serde::Serialize;
 
 use super::Ledger;
-use super::written::As;
-use crate::jsonl::{self, BadLine, Parse, Scanner, record};
-use crate::model::{
-    Basis, Cause, Causes, Invocation, Key, Kind, Known, Money, Name, Outcome, Run, RunId, Session, Slice,
-    Time, Tokens, Usage,
-};
+use super::codec::encode;
+use crate::model::{Basis, Cause, Invocation, Money, Name, Outcome, Run, Session, Slice, Time, Trigger};
 
-const DAMAGED: &str = "a damaged run";
+/// Every time zone's day begins on a quarter hour.
+pub(super) const QUARTER_HOUR_MS: i64 = 15 * 60 * 1000;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum RunState {
@@ -35,170 +32,114 @@ pub struct StoredRun {
     pub high_water: i64,
 }
 
-record! {
-    #[derive(Serialize)]
-    struct SliceJson {
-        "model" required => model: Name,
-        "skill" => #[serde(skip_serializing_if = "is_default")] skill: Option<Name>,
-        "agent" => #[serde(skip_serializing_if = "is_default")] agent: Option<Name>,
-        "calls" required => calls: u64,
-        "in" => #[serde(rename = "in")] input: Option<u64>,
-        "read" => read: Option<u64>,
-        "write" => write: Option<u64>,
-        "write_1h" => #[serde(skip_serializing_if = "is_default")] write_1h: u64,
-        "out" => out: Option<u64>,
-        "reasoning" => #[serde(skip_serializing_if = "is_default")] reasoning: u64,
-        "searches" => #[serde(skip_serializing_if = "is_default")] searches: u64,
-        "cost" => cost: Option<i64>,
-        "unpriced" => #[serde(skip_serializing_if = "is_default")] unpriced: u64,
-        "basis" => #[serde(skip_serializing_if = "is_default")] basis: Basis,
-    }
+/// A slice as the views read it.
+#[derive(Serialize)]
+struct SliceJson<'a> {
+    model: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    skill: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    agent: Option<&'a str>,
+    calls: u64,
+    /// Input, cache read, cache write, output and reasoning.
+    tokens: [Option<u64>; 5],
+    cost: Option<Money>,
+    own: Option<Money>,
+    /// In the order of [`Cause::ALL`].
+    causes: Option<[Money; Cause::ALL.len()]>,
+    unpriced: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    basis: Option<Basis>,
+    /// Name, uses, tokens and cost.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    tools: Vec<(&'a Name, u64, u64, Money)>,
 }
 
-impl<'a> Parse<'a> for Basis {
-    fn read(&mut self, scanner: &mut Scanner<'a>) -> Result<(), BadLine> {
-        scanner.by_serde().map(|basis| *self = basis)
-    }
-}
-
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
-}
-
-impl From<&Slice> for SliceJson {
-    fn from(Slice { model, skill, agent, usage, .. }: &Slice) -> Self {
-        let prompt = |count| usage.knows_prompt().then_some(count);
+impl<'a> From<&'a Slice> for SliceJson<'a> {
+    fn from(Slice { model, skill, agent, usage, tools }: &'a Slice) -> Self {
+        let (prompt, output) = (|count| usage.knows_prompt().then_some(count), |count| usage.knows_output().then_some(count));
+        let tokens = usage.tokens;
         Self {
-            model: model.clone(),
-            skill: skill.clone(),
-            agent: agent.clone(),
+            model,
+            skill: skill.as_deref(),
+            agent: agent.as_deref(),
             calls: usage.calls,
-            input: prompt(usage.tokens.input),
-            read: prompt(usage.tokens.cache_read),
-            write: prompt(usage.tokens.cache_write),
-            write_1h: usage.tokens.cache_write_1h,
-            out: usage.knows_output().then_some(usage.tokens.output),
-            reasoning: usage.tokens.reasoning,
-            searches: usage.tokens.web_searches,
-            cost: usage.cost.map(|cost| cost.0),
+            tokens: [prompt(tokens.input), prompt(tokens.cache_read), prompt(tokens.cache_write), output(tokens.output), output(tokens.reasoning)],
+            cost: usage.cost,
+            own: usage.own_cost(),
+            causes: usage.cost.map(|_| Cause::ALL.map(|cause| usage.causes[cause])),
             unpriced: usage.unpriced_calls,
-            basis: usage.basis,
+            basis: Some(usage.basis).filter(|&basis| basis != Basis::Exact),
+            tools: tools.iter().map(|tool| (&tool.name, tool.uses, tool.tokens, tool.cost)).collect(),
         }
-    }
-}
-
-impl From<SliceJson> for Slice {
-    fn from(json: SliceJson) -> Self {
-        let usage = Usage {
-            calls: json.calls,
-            subagent_calls: if json.agent.is_some() { json.calls } else { 0 },
-            tokens: Tokens {
-                input: json.input.unwrap_or(0),
-                cache_read: json.read.unwrap_or(0),
-                cache_write: json.write.unwrap_or(0),
-                cache_write_1h: json.write_1h,
-                output: json.out.unwrap_or(0),
-                reasoning: json.reasoning,
-                web_searches: json.searches,
-            },
-            known: Some(Known::of(json.input.is_some(), json.out.is_some())),
-            limit: None,
-            cost: json.cost.map(Money),
-            causes: Causes::only(Cause::Other, Money(json.cost.unwrap_or(0))),
-            unpriced_calls: json.unpriced,
-            basis: json.basis,
-        };
-        Self { model: json.model, skill: json.skill, agent: json.agent, usage, tools: Vec::new() }
-    }
-}
-
-impl StoredRun {
-    /// Reads the result of `SELECT * FROM run_rows`.
-    pub(super) fn from_row(row: &Row) -> Result<Self> {
-        let text = |column: usize| anyhow::Ok(row.get_ref(column)?.as_str_or_null()?);
-        let name = |column: usize| anyhow::Ok(text(column)?.map(Name::new));
-        let command = match name(7)? {
-            Some(command) => Some(Invocation {
-                name: command,
-                plugin: name(8)?,
-                version: name(9)?,
-                revision: name(10)?,
-                source: name(11)?,
-            }),
-            None => None,
-        };
-        let (kind, outcome) = (text(6)?, text(16)?);
-        let json = |column: usize| anyhow::Ok(row.get_ref(column)?.as_bytes_or_null()?);
-        let slices: Vec<SliceJson> = jsonl::parse(json(21)?.unwrap_or_default()).context(DAMAGED)?;
-        let run = Run {
-            id: RunId(row.get(0)?),
-            client: name(4)?.unwrap_or_default(),
-            session: name(5)?.unwrap_or_default(),
-            kind: Kind::ALL.into_iter().find(|known| Some(known.as_str()) == kind).context(DAMAGED)?,
-            command,
-            skills: json(12)?.map(serde_json::from_slice).transpose().context(DAMAGED)?.unwrap_or_default(),
-            follows: row.get::<_, Option<Key>>(13)?.map(RunId),
-            started: row.get(14)?,
-            duration_ms: row.get(15)?,
-            outcome: Outcome::ALL.into_iter().find(|known| Some(known.as_str()) == outcome),
-            continuations: row.get(17)?,
-            project: name(18)?,
-            branch: name(19)?,
-            user: name(20)?,
-            slices: slices.into_iter().map(Slice::from).collect(),
-            ..Run::default()
-        };
-        let state = match row.get::<_, u8>(1)? {
-            0 => RunState::Live,
-            1 => RunState::Merged,
-            _ => RunState::Forgotten,
-        };
-        Ok(Self {
-            run,
-            state,
-            changed: row.get(2)?,
-            imported: row.get::<_, Option<Key>>(3)?.is_none(),
-            high_water: 0,
-        })
     }
 }
 
 impl Ledger {
     /// Writes the run in place of any with its id.
-    pub fn save_run(&self, StoredRun { run, state, imported, changed, .. }: &StoredRun) -> Result<()> {
-        let session = (!imported).then(|| Session::key(&run.client, &run.session));
-        session.inspect(|&session| self.note(As::SessionWithRuns, session));
-        self.note(As::Run, run.id.0);
-        let command = run.command.as_ref();
-        let skills = (!run.skills.is_empty()).then(|| serde_json::to_string(&run.skills)).transpose()?;
+    pub fn save_run(&self, stored: &StoredRun) -> Result<()> {
+        self.replace_run(self.run(stored.run.id)?.as_ref(), stored)
+    }
+
+    /// As `save_run`, where the caller has just read what is stored under the id.
+    pub fn replace_run(&self, former: Option<&StoredRun>, stored: &StoredRun) -> Result<()> {
+        if let Some(former @ StoredRun { run, .. }) = former {
+            self.execute("DELETE FROM run_records WHERE started = ? AND key = ?", (run.started, run.id.0))?;
+            for (used, trigger) in run.invocations() {
+                let sql = "DELETE FROM uses WHERE name = ? AND typed = ? AND started = ? AND key = ?";
+                self.execute(sql, (used.name.as_str(), trigger == Trigger::Typed, run.started, run.id.0))?;
+            }
+            self.add_spend(former, run.usage().cost.map(|cost| Money::ZERO - cost))?;
+        }
+        let (run, cost) = (&stored.run, stored.run.usage().cost);
+        self.execute("INSERT INTO run_records VALUES (?, ?, ?)", (run.started, run.id.0, encode(stored)))?;
+        for (used, trigger) in run.invocations() {
+            let is_typed = trigger == Trigger::Typed;
+            let cost = cost.filter(|_| is_typed || run.command.is_none()).map(|cost| cost.0);
+            let values = (used.name.as_str(), is_typed, run.started, run.id.0, cost);
+            self.execute("INSERT OR REPLACE INTO uses VALUES (?, ?, ?, ?, ?)", values)?;
+        }
+        self.add_spend(stored, cost)?;
+        self.save_row(stored, cost)
+    }
+
+    fn add_spend(&self, stored: &StoredRun, cost: Option<Money>) -> Result<()> {
+        let Some(cost) = cost.filter(|_| !stored.imported) else { return Ok(()) };
+        let sql = "INSERT INTO spend VALUES (?1, ?2) ON CONFLICT DO UPDATE SET cost = cost + ?2";
+        self.execute(sql, (stored.run.started.0.div_euclid(QUARTER_HOUR_MS), cost.0)).map(drop)
+    }
+
+    fn save_row(&self, StoredRun { run, state, imported, changed, .. }: &StoredRun, cost: Option<Money>) -> Result<()> {
+        let of_command = |part: fn(&Invocation) -> Option<&str>| run.command.as_ref().and_then(part);
         let slices: Vec<SliceJson> = run.slices.iter().map(SliceJson::from).collect();
         let values = params![
             run.id.0,
             *state as u8,
             changed,
-            session,
+            (!imported).then(|| Session::key(&run.client, &run.session)),
             run.client.as_str(),
             run.session.as_str(),
             run.kind.as_str(),
-            command.map(|command| command.name.as_str()),
-            command.and_then(|command| command.plugin.as_deref()),
-            command.and_then(|command| command.version.as_deref()),
-            command.and_then(|command| command.revision.as_deref()),
-            command.and_then(|command| command.source.as_deref()),
-            skills,
+            of_command(|command| Some(&command.name)),
+            of_command(|command| command.plugin.as_deref()),
+            of_command(|command| command.version.as_deref()),
+            of_command(|command| command.revision.as_deref()),
+            (!run.skills.is_empty()).then(|| serde_json::to_string(&run.skills)).transpose()?,
             run.follows.map(|id| id.0),
             run.started,
             run.duration_ms,
             run.outcome.map(Outcome::as_str),
+            run.stopped_by.as_deref(),
             run.continuations,
+            run.missing_agents,
+            i64::try_from(run.missing_tokens).unwrap_or(i64::MAX),
             run.project.as_deref(),
             run.branch.as_deref(),
             run.user.as_deref(),
             serde_json::to_string(&slices)?,
-            run.usage().cost.map(|cost| cost.0),
+            cost.map(|cost| cost.0),
         ];
-        let sql =
-            "INSERT OR REPLACE INTO run_rows VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,NULL)";
+        let sql = "INSERT OR REPLACE INTO run_rows VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,NULL)";
         self.execute(sql, values).map(drop)
     }
 }

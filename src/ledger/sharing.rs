@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result};
 
+use super::runs::BY_ROW;
 use super::{Ledger, StoredRun};
 use crate::model::{Key, Name, Time};
 
@@ -32,7 +33,7 @@ impl Ledger {
 
     /// The first `limit` runs, in any state, that were written after `serial`.
     pub fn written_after(&self, serial: Serial, limit: u32) -> Result<Vec<(Serial, StoredRun)>> {
-        let mut query = self.db.prepare("SELECT * FROM run_rows WHERE serial > ? ORDER BY serial LIMIT ?")?;
+        let mut query = self.db.prepare(&format!("{BY_ROW} WHERE serial > ? ORDER BY serial LIMIT ?"))?;
         let read = |row: &rusqlite::Row| Ok((row.get("serial")?, StoredRun::from_row(row)?));
         query.query_and_then((serial, limit), read)?.collect()
     }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Key, Money, Name, Time, Tokens};
 
-/// One billed model request. Stored with its turn, so its fields are part of the ledger's format.
+/// One billed model request.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Call {
     /// The same for every copy of this request, in any source and under any turn.
@@ -13,7 +13,6 @@ pub struct Call {
     /// As the client spells it; empty when it does not say.
     pub model: Name,
     /// The model that was asked for, where a gateway answered under another name. Totals go by it.
-    #[serde(skip)]
     pub asked_model: Option<Name>,
     pub tier: Tier,
     /// Inference was pinned to one region, which costs more.

@@ -86,7 +86,7 @@ impl Facts {
 
     /// A rough measure of the work and memory that these facts stand for.
     pub fn weight(&self) -> usize {
-        let turns: usize = self.turns.values().map(|turn| 4 + turn.calls.len()).sum();
+        let turns: usize = self.turns.values().map(Turn::weight).sum();
         turns + self.aliases.len() + self.totals.len()
     }
 }

@@ -45,6 +45,14 @@ impl Invocation {
         self.source = self.source.take().max(other.source);
     }
 
+    /// Fills what is unknown from what was installed when it ran. If that is no plugin's, neither is this.
+    pub fn take_note(&mut self, installed: &Self) {
+        self.fill_from(installed);
+        if self.is_loose() {
+            self.plugin = None;
+        }
+    }
+
     /// Fills what is unknown from `other`, and changes nothing that is known.
     pub fn fill_from(&mut self, other: &Self) {
         let fill = |mine: &mut Option<Name>, theirs: &Option<Name>| {

@@ -28,6 +28,8 @@ pub struct Run {
     pub continuations: u32,
     /// Subagents that it launched whose transcripts are missing.
     pub missing_agents: u32,
+    /// What their parents recorded of them. Mostly a bare count, so it is in no slice and has no price.
+    pub missing_tokens: u64,
     /// Unknown where no prompt of its main thread is on record.
     pub context: Option<Context>,
     /// The version of the reader that counted it. A later reader's figures correct an earlier one's.
@@ -137,6 +139,15 @@ impl Slice {
     /// What tells a run's slices apart, and orders them.
     pub fn key(&self) -> (&str, Option<&str>, Option<&str>) {
         (&self.model, self.skill.as_deref(), self.agent.as_deref())
+    }
+
+    /// The slice with this one's key in a sorted list, where it is put if there is none.
+    pub fn place_in(self, slices: &mut Vec<Self>) -> &mut Self {
+        let at = slices.binary_search_by(|slice| slice.key().cmp(&self.key())).unwrap_or_else(|at| {
+            slices.insert(at, self);
+            at
+        });
+        &mut slices[at]
     }
 
     /// Whether its tokens are known and its model has no price.

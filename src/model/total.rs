@@ -5,9 +5,8 @@ use super::{Key, Money, Name, Session, Time, Tokens};
 /// A client's own figure for what a session used in a span of time.
 ///
 /// What it shows beyond the session's calls in that span is shared out over the calls whose input
-/// is unknown or, where there are none, is the session's unrecorded usage. Stored whole, so its
-/// fields are part of the ledger's format.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+/// is unknown or, where there are none, is the session's unrecorded usage.
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Total {
     /// Sightings with the same key and session merge.
     pub key: Key,

@@ -6,8 +6,7 @@ use super::{Call, Invocation, Key, Name, SkillUse, Time, ToolUse, sort_by_time};
 /// of a usage log.
 ///
 /// Readers report what they learn as partial turns, which [`Turn::merge`] combines in any order.
-/// A turn is stored whole, so its fields are part of the ledger's format.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Turn {
     pub origin: Origin,
     pub session: Option<Session>,
@@ -16,14 +15,11 @@ pub struct Turn {
     pub causes: Vec<(u8, Key)>,
     /// The turn before it in its thread, as its source shows: how a fork continues what it copied. For a
     /// subagent's first task, the parent's turn whose context it starts with a copy of.
-    #[serde(skip)]
     pub previous: Option<Key>,
     /// The size of what was typed, with the command's body, in bytes.
-    #[serde(skip)]
     pub opening_bytes: u64,
-    /// What a parent recorded of a subagent that it launched. It counts, as a lower bound, only while
-    /// no other task of the run shares one of its causes.
-    #[serde(skip)]
+    /// What a parent recorded of a subagent that it launched. Unless another task of the run shares one
+    /// of its causes, that subagent is missing, and these calls' tokens are the least that it used.
     pub is_stand_in: bool,
     pub command: Option<Invocation>,
     pub skills: Vec<SkillUse>,
@@ -34,16 +30,12 @@ pub struct Turn {
     /// How often a hook or an autopilot has forced the turn to go on, so far.
     pub continuations: u32,
     /// The working directory. The ingest turns it into `project`, and it is never stored.
-    #[serde(skip)]
     pub folder: Option<Name>,
     pub project: Option<Project>,
     pub branch: Option<Name>,
-    #[serde(with = "super::packed_calls")]
     pub calls: Vec<Call>,
-    #[serde(skip)]
     pub tools: Vec<ToolUse>,
     /// The guard's limit that ended the run. Like `notes`, it comes from a hook.
-    #[serde(skip)]
     pub stopped_by: Option<Name>,
     /// Installed versions and revisions that the hook saw live. They only fill gaps.
     pub notes: Vec<Invocation>,
@@ -146,54 +138,78 @@ impl Turn {
         self.start.or_else(|| self.calls.iter().map(|call| call.time).min())
     }
 
-    /// Merges another sighting. A newer reader's word replaces an older one's, but no call is
-    /// dropped: its source may be gone.
+    /// In a tidy turn.
+    pub fn call(&self, key: Key) -> Option<&Call> {
+        self.calls.binary_search_by_key(&key, |call| call.key).ok().map(|at| &self.calls[at])
+    }
+
+    /// In a tidy turn.
+    pub fn tool(&self, key: Key) -> Option<&ToolUse> {
+        self.tools.binary_search_by_key(&key, |tool| tool.key).ok().map(|at| &self.tools[at])
+    }
+
+    /// A rough measure of the work and memory that it stands for.
+    pub fn weight(&self) -> usize {
+        4 + self.calls.len()
+    }
+
+    /// Merges another sighting. No call is dropped, since its source may be gone. A newer reader that has
+    /// seen the turn begin replaces an older one's description of it; but a task's comes from several
+    /// sources, not all of which may be left.
     pub fn merge(&mut self, mut other: Self) {
         if other.reader > self.reader {
             std::mem::swap(self, &mut other);
             std::mem::swap(&mut self.notes, &mut other.notes);
         }
-        self.forgotten |= other.forgotten;
-        for note in std::mem::take(&mut other.notes) {
+        let is_older = other.reader < self.reader;
+        let is_replaced = is_older && self.began().is_some() && other.origin != Origin::Task;
+        if is_older && self.began().is_none() && other.began().is_some() {
+            self.reader = other.reader;
+        }
+        // Every field is named, so that a new one cannot be overlooked.
+        #[rustfmt::skip]
+        let Self {
+            forgotten, notes, stopped_by, outcome, mut calls, mut tools, reader: _, origin, session, start, previous,
+            opening_bytes, is_stand_in, causes, command, skills, agent, continuations, folder, project, branch, client,
+        } = other;
+        self.forgotten |= forgotten;
+        for note in notes {
             if self.notes.iter().all(|known| known.name != note.name) {
                 self.notes.push(note);
             }
         }
-        self.stopped_by = least(self.stopped_by.take(), other.stopped_by.take());
-        self.calls.append(&mut other.calls);
-        self.tools.append(&mut other.tools);
-        if other.reader == self.reader {
-            self.merge_description(other);
+        self.stopped_by = least(self.stopped_by.take(), stopped_by);
+        self.outcome = self.outcome.max(outcome);
+        self.calls.append(&mut calls);
+        self.tools.append(&mut tools);
+        if is_replaced {
+            return;
         }
-    }
-
-    fn merge_description(&mut self, other: Self) {
-        self.origin = self.origin.max(other.origin);
-        self.session = least(self.session.take(), other.session);
-        self.start = least(self.start, other.start);
-        self.previous = least(self.previous, other.previous);
-        self.opening_bytes = self.opening_bytes.max(other.opening_bytes);
-        self.is_stand_in |= other.is_stand_in;
-        self.causes.extend(other.causes);
+        self.origin = self.origin.max(origin);
+        self.session = least(self.session.take(), session);
+        self.start = least(self.start, start);
+        self.previous = least(self.previous, previous);
+        self.opening_bytes = self.opening_bytes.max(opening_bytes);
+        self.is_stand_in |= is_stand_in;
+        self.causes.extend(causes);
         self.causes.sort_unstable();
         self.causes.dedup();
-        if let Some(command) = other.command {
+        if let Some(command) = command {
             self.command.get_or_insert_default().merge(command);
         }
-        for used in other.skills {
+        for used in skills {
             match self.skills.iter_mut().find(|known| known.key == used.key) {
                 Some(known) => known.merge(used),
                 None => self.skills.push(used),
             }
         }
-        self.agent = self.agent.take().max(other.agent);
-        self.outcome = self.outcome.max(other.outcome);
-        self.continuations = self.continuations.max(other.continuations);
-        self.folder = least(self.folder.take(), other.folder);
-        self.project = self.project.take().max(other.project);
-        self.branch = least(self.branch.take(), other.branch);
+        self.agent = self.agent.take().max(agent);
+        self.continuations = self.continuations.max(continuations);
+        self.folder = least(self.folder.take(), folder);
+        self.project = self.project.take().max(project);
+        self.branch = least(self.branch.take(), branch);
         if self.client.is_empty() {
-            self.client = other.client;
+            self.client = client;
         }
     }
 

@@ -3,7 +3,7 @@ use anyhow::Result;
 use super::filter::allows;
 use super::{Filter, Use};
 use crate::config::Config;
-use crate::ledger::{Ledger, Order, RunState, StoredRun};
+use crate::ledger::{Among, Ledger, Order, RunState, Selection, StoredRun};
 use crate::model::{Invocation, Kind, Money, Name, Run, RunId, Slice};
 
 /// A ledger seen through the user's settings and filters.
@@ -22,7 +22,13 @@ impl Query<'_> {
 
     /// Streams the selected runs, each with only its selected slices.
     pub fn each(&self, order: Order, mut each: impl FnMut(Run) -> Result<()>) -> Result<()> {
-        self.each_whole(order, |mut run| if self.filter.narrow(&mut run) { each(run) } else { Ok(()) })
+        self.each_live(&self.owned_selection()?, order, |StoredRun { run, .. }| self.narrowed(run).map_or(Ok(()), &mut each))
+    }
+
+    /// Like [`Query::each`], and much sooner.
+    pub fn each_without_tools(&self, mut each: impl FnMut(Run) -> Result<()>) -> Result<()> {
+        let selection = Selection { with_tools: false, ..self.owned_selection()? };
+        self.each_live(&selection, Order::Any, |StoredRun { run, .. }| self.narrowed(run).map_or(Ok(()), &mut each))
     }
 
     /// Streams the runs that the filters on runs select, with all their slices.
@@ -36,10 +42,9 @@ impl Query<'_> {
         order: Order,
         mut each: impl FnMut(Run, Option<Money>) -> Result<()>,
     ) -> Result<()> {
-        self.each_stored(order, |StoredRun { run, .. }| {
+        self.each_live(&self.owned_selection()?, order, |StoredRun { run, .. }| {
             let overrun = self.overrun(&run);
-            let mut run = self.present(run);
-            if self.filter.narrow(&mut run) { each(run, overrun) } else { Ok(()) }
+            self.narrowed(run).map_or(Ok(()), |run| each(run, overrun))
         })
     }
 
@@ -91,23 +96,47 @@ impl Query<'_> {
     }
 
     /// Streams the live runs that the filters on runs select: whole, and under their recorded names.
-    pub fn each_stored(&self, order: Order, mut each: impl FnMut(StoredRun) -> Result<()>) -> Result<()> {
-        self.each_with_merged(
-            order,
-            |stored| if stored.state == RunState::Live { each(stored) } else { Ok(()) },
-        )
+    pub fn each_stored(&self, order: Order, each: impl FnMut(StoredRun) -> Result<()>) -> Result<()> {
+        self.each_live(&self.selection(), order, each)
     }
 
     /// Like [`Query::each_stored`], with the merged runs too, which cancel their exported copies.
-    pub fn each_with_merged(
-        &self,
-        order: Order,
-        mut each: impl FnMut(StoredRun) -> Result<()>,
-    ) -> Result<()> {
-        self.ledger.each_run(self.filter.period, order, |mut stored| {
+    pub fn each_with_merged(&self, order: Order, each: impl FnMut(StoredRun) -> Result<()>) -> Result<()> {
+        self.each_in(&self.selection(), order, each)
+    }
+
+    fn each_live(&self, selection: &Selection, order: Order, mut each: impl FnMut(StoredRun) -> Result<()>) -> Result<()> {
+        self.each_in(selection, order, |stored| if stored.state == RunState::Live { each(stored) } else { Ok(()) })
+    }
+
+    fn each_in(&self, selection: &Selection, order: Order, mut each: impl FnMut(StoredRun) -> Result<()>) -> Result<()> {
+        self.ledger.each_selected(selection, order, |mut stored| {
             stored.run.user.get_or_insert_with(|| self.owner.clone());
             if self.selects(&stored.run, stored.state) { each(stored) } else { Ok(()) }
         })
+    }
+
+    /// Where the ledger's indexes find the runs that the filters on runs may select.
+    fn selection(&self) -> Selection {
+        let Filter { period, sessions, .. } = &self.filter;
+        let among = if sessions.is_empty() { Among::All } else { Among::Sessions(sessions.clone()) };
+        Selection { period: *period, among, with_tools: true }
+    }
+
+    /// Those of them that may have a slice which `--command` selects.
+    fn owned_selection(&self) -> Result<Selection> {
+        let filter = &self.filter;
+        if filter.commands.is_empty() || !filter.sessions.is_empty() || Kind::ALL.into_iter().any(|kind| filter.names_ownerless(kind)) {
+            return Ok(self.selection());
+        }
+        let mut names = self.ledger.used_names()?;
+        names.retain(|name| allows(&filter.commands, Some(&self.config.renamed(name))));
+        Ok(Selection { among: Among::Uses(names), ..self.selection() })
+    }
+
+    fn narrowed(&self, run: Run) -> Option<Run> {
+        let mut run = self.present(run);
+        self.filter.narrow(&mut run).then_some(run)
     }
 
     /// Whether the filters on runs accept one that is under its recorded names.

@@ -60,7 +60,7 @@ pub fn import(ledger: &Ledger, path: &Path) -> Result<Option<Tally>> {
         .metadata()?
         .modified()
         .map_or(Time::MAX, |at| Time(DateTime::<Utc>::from(at).timestamp_millis()));
-    ledger.make_room_for_import()?;
+    ledger.make_room()?;
     let merged = ledger.transaction(|| {
         let mut tally = Tally::default();
         let mut latest = FxHashMap::<Name, Time>::default();

@@ -1,4 +1,4 @@
-//! The first scan, which writes its ledger under another name.
+//! The scan that creates the ledger.
 
 use std::fs;
 use std::process::Stdio;
@@ -6,7 +6,7 @@ use std::process::Stdio;
 use rusqlite::Connection;
 
 use crate::sample::{TRANSCRIPT, builds};
-use crate::support::{CLI, Done, Machine, files_in, sum};
+use crate::support::{CLI, Done, Machine, sum};
 
 fn with_runs(count: u64) -> Machine {
     let machine = Machine::new();
@@ -15,7 +15,6 @@ fn with_runs(count: u64) -> Machine {
 }
 
 fn assert_whole(machine: &Machine, calls: u64) {
-    assert!(!files_in(&machine.state()).contains(&"ledger.draft".into()));
     let ledger = Connection::open(machine.state().join("ledger.db")).unwrap();
     let pragma = |name| ledger.pragma_query_value(None, name, |row| row.get::<_, String>(0)).unwrap();
     assert_eq!(["journal_mode", "integrity_check"].map(pragma), ["wal", "ok"]);
@@ -32,19 +31,11 @@ fn every_command_that_can_come_first_leaves_an_ordinary_ledger() {
 }
 
 #[test]
-fn what_an_interrupted_one_left_is_removed() {
-    let machine = with_runs(3);
-    machine.write(machine.state().join("ledger.draft"), "half a database");
-    machine.ok(&["scan"]);
-    assert_whole(&machine, 3);
-}
-
-#[test]
 fn the_log_of_a_ledger_that_was_moved_aside_does_no_harm() {
     let former = with_runs(3);
     former.ok(&["scan"]);
     let holder = Connection::open(former.state().join("ledger.db")).unwrap();
-    holder.execute_batch("DELETE FROM run_rows").unwrap();
+    holder.execute_batch("DELETE FROM run_records").unwrap();
     let machine = with_runs(500);
     let log = fs::read(former.state().join("ledger.db-wal")).unwrap();
     assert!(!log.is_empty());
@@ -72,13 +63,12 @@ fn several_at_once_count_and_warn_once() {
 
 #[cfg(unix)]
 #[test]
-fn a_full_disk_is_named_and_leaves_nothing_behind() {
+fn a_full_disk_is_named_and_the_next_scan_goes_on() {
     let machine = with_runs(3000);
     let mut limited =
         machine.command("/bin/sh", &["-c", "trap '' XFSZ; ulimit -f 400; exec \"$0\" scan", CLI]);
     let done = Done::from(limited.output().unwrap());
     assert!(done.code == 2 && done.stderr.contains("disk is full"), "{done:?}");
-    assert!(files_in(&machine.state()).is_empty());
     machine.ok(&["scan"]);
     assert_whole(&machine, 3000);
 }
