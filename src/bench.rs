@@ -164,7 +164,8 @@ impl Scratch {
     }
 
     pub fn import(&self, export: &Path) -> anyhow::Result<()> {
-        team::import(&self.ledger, export).map(drop)
+        let files = [export.to_owned()];
+        team::import(&self.ledger, &files, team::Purpose::Look).map(drop)
     }
 
     /// The number of rows in the report by command.

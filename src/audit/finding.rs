@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
 pub enum Finding {
-    /// Installed, and neither typed nor loaded in the period
+    /// Installed, and neither typed nor loaded in the selected runs
     NeverRan,
     /// It ran on this machine, and is not installed here
     NotInstalled,
@@ -12,14 +12,25 @@ pub enum Finding {
     NotAllowed,
     /// A run cost more than its budget
     OverBudget,
+    /// A member has an older version of its plugin than another
+    Behind,
+    /// A user, team or project spent more than its limit for a day or a month
+    OverLimit,
 }
 
 /// Each with what lies behind it, where its name does not say all.
 pub type Findings = BTreeMap<Finding, Option<String>>;
 
 impl Finding {
-    pub const ALL: [Self; 5] =
-        [Self::NeverRan, Self::NotInstalled, Self::Changed, Self::NotAllowed, Self::OverBudget];
+    pub const ALL: [Self; 7] = [
+        Self::NeverRan,
+        Self::NotInstalled,
+        Self::Changed,
+        Self::NotAllowed,
+        Self::OverBudget,
+        Self::Behind,
+        Self::OverLimit,
+    ];
 
     pub fn as_str(self) -> &'static str {
         match self {
@@ -28,6 +39,8 @@ impl Finding {
             Self::Changed => "changed",
             Self::NotAllowed => "not-allowed",
             Self::OverBudget => "over-budget",
+            Self::Behind => "behind",
+            Self::OverLimit => "over-limit",
         }
     }
 }

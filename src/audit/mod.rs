@@ -1,58 +1,56 @@
 //! What is installed, joined with what ran.
 
 mod allow;
+mod auditing;
 mod finding;
+mod limits;
+mod members;
 mod row;
+mod scope;
 mod stock;
 mod uses;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
 
 use anyhow::Result;
 
 pub use self::allow::AllowList;
+pub use self::auditing::Auditing;
 pub use self::finding::{Finding, Findings};
+pub use self::limits::OverLimit;
+pub use self::members::Rollout;
 pub use self::row::Row;
-use self::row::Tally;
-use self::stock::Stock;
+pub use self::scope::{Scope, inventory_to_share};
 pub use self::uses::Use;
-use crate::clients;
-use crate::config::Env;
 use crate::ledger::{Order, StoredRun};
 use crate::model::Name;
 use crate::report::Query;
 
-/// What the runs are held against.
-pub struct Scope {
-    homes: Vec<Env>,
-    /// The folder whose project's commands count as installed.
-    folder: PathBuf,
-    pub allowed: Option<AllowList>,
-}
-
-impl Scope {
-    /// The current folder, and the homes among the paths of `--from`; failing those, the user's own.
-    pub fn new(env: &Env, from: &[PathBuf]) -> Result<Self> {
-        let mut homes =
-            from.iter().map(|path| Ok(Env::at(&std::path::absolute(path)?))).collect::<Result<Vec<_>>>()?;
-        homes.retain(|home| clients::ALL.iter().any(|client| client.folder(home).is_dir()));
-        if homes.is_empty() {
-            homes.push(env.clone());
-        }
-        Ok(Self { homes, folder: std::env::current_dir()?, allowed: None })
-    }
-}
-
 pub struct Audit {
     /// Sorted by client and command.
     pub rows: Vec<Row>,
+    /// Who has which version of each plugin, by name. Empty without the members' inventories.
+    pub rollouts: Vec<Rollout>,
+    pub over_limits: Vec<OverLimit>,
+    pub coverage: Coverage,
     /// Files of the inventory that could not be understood, each named.
     pub warnings: Vec<String>,
-    /// Whether some of the runs were made on other machines.
-    pub has_imports: bool,
     /// The models that the rows' costs leave out.
     pub unpriced_models: BTreeSet<Name>,
+}
+
+/// Whose runs and whose inventories the findings are about.
+pub struct Coverage {
+    /// Whether some of the runs were made on other machines.
+    pub has_imports: bool,
+    /// Whether this machine's inventory is among them.
+    pub has_this_machine: bool,
+    /// Whether the filters leave out runs in which something that never ran may have run.
+    pub is_filtered: bool,
+    /// The selected users whose exports carry an inventory.
+    pub members: BTreeSet<Name>,
+    /// The users of selected runs whose exports carry none.
+    pub unknown: BTreeSet<Name>,
 }
 
 /// How much of a plugin, or of the personal or the project's folder, never ran.
@@ -75,37 +73,21 @@ impl Audit {
         order: Order,
         log: &mut dyn FnMut(&Use) -> Result<()>,
     ) -> Result<Self> {
-        let mut stock = Stock::take(scope, &query.filter.clients);
-        let mut tallies: BTreeMap<(Name, Name), Tally> = BTreeMap::new();
-        let (mut has_imports, mut unpriced_models) = (false, BTreeSet::new());
+        let mut auditing = Auditing::new(query, scope)?;
         query.each_stored(order, |StoredRun { run, imported, .. }| {
-            has_imports |= imported;
-            for used in Use::all_in(&run, imported, query, scope, &mut stock) {
+            for used in auditing.uses_in(&run, imported) {
                 log(&used)?;
-                if used.usage.unpriced_calls > 0 {
-                    let unpriced = run.slices.iter().filter(|slice| slice.is_unpriced());
-                    unpriced_models.extend(unpriced.map(|slice| slice.model.clone()));
-                }
-                tallies.entry((run.client.clone(), used.shown_as.clone())).or_default().count(used);
+                auditing.count(used);
             }
             Ok(())
         })?;
-        for (client, installed) in stock.installed() {
-            let shown_as = query.config.renamed(&installed.invocation.name);
-            let is_selected = uses::is_selected(&query.filter, &installed.invocation, &shown_as);
-            let key = (Name::new_static(client), shown_as);
-            if is_selected || tallies.contains_key(&key) {
-                tallies.entry(key).or_default().installed.push(installed.clone());
-            }
-        }
-        let rows =
-            tallies.into_iter().filter_map(|((client, command), tally)| tally.into_row(client, command));
-        Ok(Self { rows: rows.collect(), warnings: stock.warnings, has_imports, unpriced_models })
+        auditing.finish()
     }
 
-    /// How many rows have the finding.
+    /// How many rows have the finding, or how many limits were passed.
     pub fn count(&self, finding: Finding) -> u64 {
-        self.rows.iter().filter(|row| row.findings.contains_key(&finding)).count() as u64
+        let rows = self.rows.iter().filter(|row| row.findings.contains_key(&finding));
+        (if finding == Finding::OverLimit { self.over_limits.len() } else { rows.count() }) as u64
     }
 
     /// Only what has something that never ran, by client and name.

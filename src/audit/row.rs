@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::finding::{Finding, Findings};
+use super::members::{self, Holders};
 use super::stock::{Presence, is_from, loose_source};
 use super::uses::Use;
 use crate::clients::inventory::Installed;
@@ -13,7 +14,7 @@ pub struct Row {
     pub client: Name,
     pub command: Name,
     pub plugin: Option<Name>,
-    /// The installed version, else that of the last use.
+    /// The highest installed version, else that of the last use.
     pub version: Option<Name>,
     pub source: Option<Name>,
     pub is_installed: bool,
@@ -21,7 +22,11 @@ pub struct Row {
     pub loaded: u64,
     pub first_run: Option<Time>,
     pub last_run: Option<Time>,
-    pub users: BTreeSet<Name>,
+    /// Each with the last time.
+    pub users: BTreeMap<Name, Time>,
+    /// Who has it installed, by version.
+    pub holders: Holders,
+    pub behind: BTreeSet<Name>,
     pub usage: Usage,
     pub findings: Findings,
 }
@@ -30,8 +35,8 @@ pub struct Row {
 #[derive(Default)]
 pub struct Tally {
     row: Row,
-    /// In the client's order of precedence. Renames can bring several names together.
-    pub installed: Vec<Installed>,
+    /// This machine's first, in the client's order of precedence. Renames can bring several names together.
+    installed: Vec<Installed>,
     /// Every way in which it was seen to run, with the last time.
     seen: BTreeMap<Invocation, Time>,
     /// The names of those that ran on this machine and are gone.
@@ -40,6 +45,17 @@ pub struct Tally {
 }
 
 impl Tally {
+    pub fn install(&mut self, user: &Name, one: Installed, is_behind: bool) {
+        self.row.holders.entry(one.invocation.version.clone()).or_default().insert(user.clone());
+        if is_behind {
+            self.row.behind.insert(user.clone());
+            self.row.findings.insert(Finding::Behind, None);
+        }
+        if !self.installed.contains(&one) {
+            self.installed.push(one);
+        }
+    }
+
     pub fn count(&mut self, used: Use) {
         let (row, started) = (&mut self.row, used.run.started);
         // A command that loads itself under another name is one use.
@@ -48,7 +64,10 @@ impl Tally {
         }
         row.first_run = Some(row.first_run.map_or(started, |first| first.min(started)));
         row.last_run = row.last_run.max(Some(started));
-        row.users.extend(used.run.user.clone());
+        if let Some(user) = &used.run.user {
+            let last = row.users.entry(user.clone()).or_insert(started);
+            *last = started.max(*last);
+        }
         row.usage += &used.usage;
         for (finding, reason) in used.findings {
             let kept = row.findings.entry(finding).or_default();
@@ -93,7 +112,17 @@ impl Tally {
         if change.is_some() {
             row.findings.insert(Finding::Changed, change);
         }
-        Some(Row { plugin: described.plugin, version: described.version, source: described.source, ..row })
+        let is_same_plugin =
+            |it: &&Invocation| (&it.plugin, &it.source) == (&described.plugin, &described.source);
+        let others = self
+            .installed
+            .iter()
+            .filter(|one| one.is_enabled)
+            .map(|one| &one.invocation)
+            .filter(is_same_plugin);
+        let highest = others.chain([&described]).max_by_key(|it| members::order(it.version.as_ref()));
+        let version = highest.and_then(|it| it.version.clone());
+        Some(Row { plugin: described.plugin, version, source: described.source, ..row })
     }
 
     /// What was renamed, as the settings say, is not gone.

@@ -1,6 +1,7 @@
 //! The inventory, and what it adds to a transcript's account of a command.
 
 use std::cell::OnceCell;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
@@ -10,6 +11,7 @@ use crate::clients::inventory::Installed;
 use crate::clients::{self, Client, SkillPath};
 use crate::config::Env;
 use crate::ingest::Projects;
+use crate::ledger::{InventoryItem, MemberInventory};
 use crate::model::{Invocation, Name, Run};
 
 /// Whether something that ran is on this machine now.
@@ -23,6 +25,8 @@ pub enum Presence {
 
 pub struct Stock<'a> {
     shelves: Vec<Shelf<'a>>,
+    /// For runs made elsewhere: what anyone has.
+    team_shelves: Vec<Shelf<'a>>,
     /// The project in which the audit runs.
     project: Option<Name>,
     pub warnings: Vec<String>,
@@ -49,15 +53,31 @@ pub fn is_from(invocation: &Invocation, source: &str) -> bool {
     invocation.source.as_deref() == Some(source)
 }
 
+/// A member's command or skill, whose file is out of reach.
+pub fn installed_elsewhere(item: &InventoryItem) -> Installed {
+    let InventoryItem { client: _, invocation, also_called, is_enabled } = item.clone();
+    Installed { invocation, also_called, definition: PathBuf::new(), is_enabled }
+}
+
 fn project_of(folder: &Path) -> Option<Name> {
     Projects::default().of(folder.to_string_lossy().into()).map(|project| project.name().clone())
 }
 
 impl<'a> Stock<'a> {
     /// Of these clients, or of all for none.
-    pub fn take(scope: &'a Scope, only: &[Name]) -> Self {
-        let mut stock =
-            Self { shelves: Vec::new(), project: project_of(&scope.folder), warnings: Vec::new() };
+    pub fn take(
+        scope: &'a Scope,
+        only: &[Name],
+        members: &[MemberInventory],
+        has_this_machine: bool,
+    ) -> Self {
+        let items: BTreeSet<&InventoryItem> = members.iter().flat_map(|member| &member.items).collect();
+        let mut stock = Self {
+            shelves: Vec::new(),
+            team_shelves: Vec::new(),
+            project: project_of(&scope.folder),
+            warnings: Vec::new(),
+        };
         for &client in clients::ALL {
             if only.is_empty() || only.iter().any(|name| name == client.name()) {
                 let mut installed = Vec::new();
@@ -67,6 +87,10 @@ impl<'a> Stock<'a> {
                     installed.append(&mut inventory.installed);
                     stock.warnings.append(&mut inventory.warnings);
                 }
+                let here = installed.iter().filter(|_| has_this_machine).cloned();
+                let elsewhere = items.iter().filter(|item| item.client == client.name());
+                let anywhere = here.chain(elsewhere.map(|item| installed_elsewhere(item))).collect();
+                stock.team_shelves.push(Shelf::new(client, &scope.homes, anywhere));
                 stock.shelves.push(Shelf::new(client, &scope.homes, installed));
             }
         }
@@ -89,7 +113,8 @@ impl<'a> Stock<'a> {
     ) -> (Invocation, Presence) {
         let mut used = recorded.clone();
         let is_here = !is_imported && run.project == self.project;
-        let Some(shelf) = self.shelves.iter_mut().find(|shelf| run.client == shelf.client.name()) else {
+        let shelves = if is_imported { &mut self.team_shelves } else { &mut self.shelves };
+        let Some(shelf) = shelves.iter_mut().find(|shelf| run.client == shelf.client.name()) else {
             return (used, Presence::Unknown);
         };
         // Someone's own command can take such a name, and no transcript would show it.
@@ -144,7 +169,7 @@ impl<'a> Shelf<'a> {
     /// The installed command or skill that a use most likely was.
     fn find(&self, used: &Invocation, is_here: bool, is_imported: bool) -> Option<Invocation> {
         let could_be = |one: &&Installed| match (&used.source, loose_source(&one.invocation)) {
-            // This machine's own folders say nothing of another's.
+            // One machine's own folders say nothing of another's.
             (None, Some(_)) => !is_imported,
             (None, None) => true,
             (Some(_), Some(_)) => loose_source(used).is_some(),

@@ -3,6 +3,7 @@
 use super::Scope;
 use super::finding::{Finding, Findings};
 use super::stock::{Presence, Stock, is_from};
+use crate::config::PLAIN_PROMPTS;
 use crate::model::{Invocation, Name, Run, Slice, Trigger, Usage};
 use crate::report::{self, Filter, Query};
 
@@ -26,7 +27,8 @@ pub fn is_selected(filter: &Filter, invocation: &Invocation, shown_as: &Name) ->
 }
 
 impl<'a> Use<'a> {
-    /// The uses in a run that the filters select, its command first.
+    /// The uses in a run that the filters select, its command first. A plain prompt is one only when
+    /// it went over its budget.
     pub(super) fn all_in(
         run: &'a Run,
         is_imported: bool,
@@ -54,6 +56,20 @@ impl<'a> Use<'a> {
             }
             let usage = used.owned().filter(has_model).map(|slice| &slice.usage).sum();
             uses.push(Self { run, trigger: used.trigger, invocation, shown_as, usage, findings, presence });
+        }
+        let prompts = Invocation::named(PLAIN_PROMPTS);
+        if report::prompt_overrun(run, config).is_some() && is_selected(filter, &prompts, &prompts.name) {
+            let unowned = run.slices.iter().filter(|slice| run.owner(slice).is_none());
+            let slices: Vec<_> = unowned.filter(|slice| filter.selects_model(&slice.model)).collect();
+            uses.extend((!slices.is_empty()).then(|| Self {
+                run,
+                trigger: Trigger::Typed,
+                shown_as: prompts.name.clone(),
+                invocation: prompts,
+                usage: slices.iter().map(|slice| &slice.usage).sum(),
+                findings: [(Finding::OverBudget, None)].into(),
+                presence: Presence::Unknown,
+            }));
         }
         uses
     }

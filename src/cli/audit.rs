@@ -9,7 +9,8 @@ use super::{App, Exit, nothing};
 use crate::audit::{AllowList, Audit, Finding, Row, Scope};
 use crate::ledger::Order;
 use crate::render::audit::{
-    IMPORTS_NOTE, LOG_FIELDS, log_line, log_record, record, summary, table, write_log_table,
+    LOG_FIELDS, coverage_notes, log_line, log_record, over_limit, record, records, summary, write_log_table,
+    write_tables,
 };
 use crate::render::{Format, Records};
 use crate::report::{Names, Query};
@@ -19,7 +20,8 @@ use crate::report::{Names, Query};
 #[command(after_help = "Examples:
   cmdmeter audit --since 30d               What nobody used in a month
   cmdmeter audit --allow allowed.txt       Exit 1 if anything else ran
-  cmdmeter audit --log --plugin modernize  Who ran this plugin, and when")]
+  cmdmeter audit --log --plugin modernize  Who ran this plugin, and when
+  cmdmeter audit --from /mnt/team          Who has what installed, and who is behind")]
 pub struct Args {
     /// List each use in time order instead
     #[arg(long)]
@@ -27,7 +29,7 @@ pub struct Args {
     /// What may run: globs such as modernize:* or modernize:*@3.*, one a line, with # comments
     #[arg(long, value_name = "FILE")]
     allow: Option<PathBuf>,
-    /// Exit 1 for these findings, besides not-allowed
+    /// Exit 1 for these findings, besides not-allowed and over-limit
     #[arg(long, value_name = "FINDING,...", value_delimiter = ',', value_enum)]
     fail_on: Vec<Finding>,
     #[command(flatten)]
@@ -50,7 +52,10 @@ pub fn run(app: &App, mut args: Args, out: &mut dyn Write) -> Result<Exit> {
     let audit = write(&query, &scope, args.format.format, out)?;
     out.flush()?;
     audit.warnings.iter().for_each(warn);
-    args.fail_on.push(Finding::NotAllowed);
+    if args.log {
+        audit.over_limits.iter().map(over_limit).for_each(say);
+    }
+    args.fail_on.extend([Finding::NotAllowed, Finding::OverLimit]);
     let failures = summary(&audit, &args.fail_on);
     Ok(failures.map_or(Exit::Done, |failures| {
         say(format_args!("The audit failed. {failures}"));
@@ -61,14 +66,13 @@ pub fn run(app: &App, mut args: Args, out: &mut dyn Write) -> Result<Exit> {
 fn write_rows(query: &Query, scope: &Scope, format: Format, out: &mut dyn Write) -> Result<Audit> {
     let audit = Audit::of(query, scope)?;
     if format.is_for_programs() {
-        let mut records = Records::like(out, format, &record(&Row::default()))?;
-        audit.rows.iter().try_for_each(|row| records.write(record(row)))?;
-        records.finish()?;
-        if audit.has_imports {
-            say(IMPORTS_NOTE);
-        }
-    } else if !audit.rows.is_empty() {
-        table(&audit, query.filter.zone).write(out, format)?;
+        Records::write_all(out, format, &record(&Row::default(), None), records(&audit))?;
+    } else {
+        write_tables(out, format, &audit, query.filter.zone)?;
+    }
+    let is_team = audit.coverage.has_imports || !audit.coverage.members.is_empty();
+    if is_team && (format.is_for_programs() || audit.rows.is_empty()) {
+        coverage_notes(&audit).iter().for_each(say);
     }
     if audit.rows.is_empty() {
         say_nothing(query, "is installed or has run")?;

@@ -1,15 +1,17 @@
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::app::say;
 use super::reading::{FilterArgs, FormatArg, SourceArgs};
 use super::{App, Exit, nothing};
 use crate::attribute;
+use crate::hook::log::Log;
 use crate::ledger::Order;
 use crate::model::{Kind, Money, Run, RunId, Usage};
 use crate::render::{self, Format, Records, human, runs};
+use crate::report::Filter;
 
 /// Erase the names of the runs that the filters select, and hide them for good
 #[derive(clap::Args)]
@@ -82,10 +84,18 @@ pub fn run(app: &App, args: Args, out: &mut dyn Write) -> Result<Exit> {
         }
         Ok(())
     })?;
-    if selection.ids.is_empty() {
+    let has_runs = !selection.ids.is_empty();
+    if !has_runs {
         say(nothing::why(app, &source, &query)?);
-    } else if args.yes || is_confirmed(&selection)? {
-        attribute::forget(&ledger, &selection.ids)?;
+    }
+    if args.yes || (has_runs && is_confirmed(&selection)?) {
+        // An inventory is in no period or project, so it goes only with all of its user's runs.
+        let is_by_user = !Filter { users: Vec::new(), teams: Vec::new(), ..query.filter.clone() }.is_set();
+        let had_inventories = is_by_user && ledger.forget_inventories(|user| query.selects_user(user))?;
+        if has_runs || had_inventories {
+            attribute::forget(&ledger, &selection.ids)?;
+            Log::erase(&app.paths).context("cannot delete hook.log")?;
+        }
     } else {
         selection = Selection::default();
     }

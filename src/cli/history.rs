@@ -7,7 +7,6 @@ use anyhow::Result;
 
 use super::App;
 use crate::clients;
-use crate::ingest::Found;
 use crate::ledger::{Order, RunState};
 use crate::model::{Kind, Name, Time, Usage};
 use crate::render::human::{self, counted, grouped};
@@ -19,7 +18,7 @@ pub fn read_history(app: &App, out: &mut dyn Write) -> Result<()> {
         commands: u64,
         usage: Usage,
     }
-    let (ledger, ..) = app.scanned(|| Ok(Found::on_machine(&app.env, &app.config)), |_| ())?;
+    let ledger = app.caught_up()?;
     app.note_owner(&ledger)?;
     let mut histories = BTreeMap::<Name, History>::new();
     ledger.each_run((Time::MIN, Time::MAX), Order::Any, |stored| {

@@ -1,17 +1,22 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, ensure};
 
 use super::app::{say, warn};
 use super::{App, Exit};
-use crate::ledger::{self, Ledger};
+use crate::config::Env;
+use crate::ingest::Found;
+use crate::ledger::Ledger;
 use crate::model::Name;
-use crate::render::human::{counted, grouped, inert};
-use crate::team::{self, Tally};
+use crate::render::human::{counted, grouped, inert, list};
+use crate::team::{self, Exports, Purpose};
 
 const NO_HEADER: &str = "has no header row of `cmdmeter export`";
 const SAVE_AS_CSV: &str = "if it is a workbook, save it as CSV first";
+const ANY_DEPTH: usize = usize::MAX;
+/// A home can be vast, and is searched only for the sake of a warning.
+const DEPTH_IN_A_HOME: usize = 2;
 
 /// Merge exports into the ledger
 #[derive(clap::Args)]
@@ -28,53 +33,65 @@ pub struct Args {
 pub fn run(app: &App, args: Args, out: &mut dyn Write) -> Result<Exit> {
     let mut files = Vec::new();
     for path in &args.paths {
-        let there = team::exports_at(path, warn)?;
-        if there.is_empty() {
+        let there = Exports::at(path, ANY_DEPTH)?;
+        there.out_of_reach.iter().for_each(warn);
+        if there.files.is_empty() {
             warn(format_args!("no CSV files in {}", path.display()));
         }
-        files.extend(there.into_iter().map(|file| (file, path)));
+        files.extend(there.files);
     }
     let ledger = app.ledger()?;
-    let (mut total, mut imported, mut refused) = (Tally::default(), 0, 0);
-    for (file, named) in files {
-        match import_file(&ledger, &file, named) {
-            Ok(None) if file == *named => {
-                say(format_args!("error: {} {NO_HEADER}; {SAVE_AS_CSV}", file.display()));
-                refused += 1;
-            }
-            Ok(None) => {}
-            Ok(Some(tally)) => {
-                total += tally;
-                imported += 1;
-            }
-            // One member's damaged file must not hold up the others'; a failing ledger must.
-            Err(error) if ledger::advice(&error).is_none() => {
-                say(format_args!("error: {error:#}"));
-                refused += 1;
-            }
-            Err(error) => return Err(error),
-        }
-    }
-    if imported > 0 || refused == 0 {
+    let imported = team::import(&ledger, &files, Purpose::Keep)?;
+    let (named, met): (Vec<&Path>, _) =
+        imported.not_exports.iter().partition(|file| args.paths.iter().any(|path| path == *file));
+    met.into_iter().for_each(passed_over);
+    named.iter().for_each(|file| say(format_args!("error: {} {NO_HEADER}; {SAVE_AS_CSV}", file.display())));
+    imported.refusals.iter().for_each(|error| say(format_args!("error: {error:#}")));
+    let (tally, is_whole) = (imported.tally, named.is_empty() && imported.refusals.is_empty());
+    if tally.files > 0 || is_whole {
         let [added, updated, known] =
-            [counted(total.added, "run"), grouped(total.updated), grouped(total.known)];
+            [counted(tally.added, "run"), grouped(tally.updated), grouped(tally.known)];
         writeln!(
             out,
             "Read {}: {added} added, {updated} updated, {known} already known.",
-            counted(imported, "file")
+            counted(tally.files, "file")
         )?;
         staleness(&ledger)?.iter().try_for_each(|line| writeln!(out, "{line}"))?;
     }
-    Ok(if refused == 0 { Exit::Done } else { Exit::Failed })
+    Ok(if is_whole { Exit::Done } else { Exit::Failed })
 }
 
-/// Reads the exports that `--from` points at. A report without one of them would mislead, so any
-/// refusal is an error.
-pub fn read_exports(ledger: &Ledger, path: &Path) -> Result<()> {
-    for file in team::exports_at(path, warn)? {
-        if import_file(ledger, &file, path)?.is_none() && file == path {
-            bail!("{} is no transcript, and {NO_HEADER}; {SAVE_AS_CSV}", path.display());
+/// The exports that `--from` points at, beside the `transcripts` there.
+pub fn exports_to_read(path: &Path, transcripts: &Found) -> Result<Vec<PathBuf>> {
+    let first_transcript = transcripts.sources.first();
+    let home = Env::at(&std::path::absolute(path)?);
+    if first_transcript.is_some_and(|it| it.client.roots(&home).iter().any(|root| it.path.starts_with(root)))
+    {
+        return name_exports_in_home(path).map(|()| Vec::new());
+    }
+    let Exports { files, out_of_reach } = Exports::at(path, ANY_DEPTH)?;
+    out_of_reach.iter().for_each(warn);
+    if let Some(first) = first_transcript {
+        if !files.iter().any(|file| team::is_export(file)) {
+            return Ok(Vec::new());
         }
+        warn(format_args!(
+            "{} among the exports, such as {}; runs that no export has are counted as yours",
+            counted(transcripts.sources.len() as u64, "transcript"),
+            first.path.display()
+        ));
+    }
+    Ok(files)
+}
+
+/// Reads files at `path`. A report without one of them would mislead, so any refusal is an error.
+pub fn read_exports(ledger: &Ledger, path: &Path, files: &[PathBuf]) -> Result<()> {
+    if files.is_empty() {
+        return Ok(());
+    }
+    for file in team::import(ledger, files, Purpose::Look)?.not_exports {
+        ensure!(file != path, "{} is no transcript, and {NO_HEADER}; {SAVE_AS_CSV}", path.display());
+        passed_over(file);
     }
     // A single file is often an old one on purpose.
     if path.is_dir() {
@@ -83,19 +100,23 @@ pub fn read_exports(ledger: &Ledger, path: &Path) -> Result<()> {
     Ok(())
 }
 
+fn name_exports_in_home(home: &Path) -> Result<()> {
+    let exports = Exports::at(home, DEPTH_IN_A_HOME)?.files.into_iter().filter(|file| team::is_export(file));
+    let names: Vec<String> = exports.map(|file| file.display().to_string()).collect();
+    if !names.is_empty() {
+        let home = home.display();
+        warn(format_args!("{home} is read as a home, without its exports; add --from for {}", list(&names)));
+    }
+    Ok(())
+}
+
+fn passed_over(file: &Path) {
+    warn(format_args!("{} {NO_HEADER}, and was passed over", file.display()));
+}
+
 fn staleness(ledger: &Ledger) -> Result<Vec<String>> {
     let line = |(user, days): (Name, i64)| {
         format!("The latest export from {} is over a week old ({days} days).", inert(&user))
     };
     Ok(team::stale_users(ledger)?.into_iter().map(line).collect())
-}
-
-/// `None` for a file that is no export, with a warning if the user named only its folder.
-fn import_file(ledger: &Ledger, file: &Path, named: &Path) -> Result<Option<Tally>> {
-    let tally =
-        team::import(ledger, file).with_context(|| format!("{} was refused whole", file.display()))?;
-    if tally.is_none() && file != named {
-        warn(format_args!("{} {NO_HEADER}, and was passed over", file.display()));
-    }
-    Ok(tally)
 }

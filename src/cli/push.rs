@@ -12,7 +12,8 @@ use crate::team::{self, Server};
 #[command(after_help = "Example:
   cmdmeter push 'https://clickhouse.example.com:8443/?database=costs'
 
-Credentials come from CLICKHOUSE_USER and CLICKHOUSE_PASSWORD. Query the view cmdmeter_slices.
+Credentials come from CLICKHOUSE_USER and CLICKHOUSE_PASSWORD. Query the view cmdmeter_slices,
+or run `cmdmeter report --from URL`.
 A push that fails loses nothing: the next one goes on from there.")]
 pub struct Args {
     /// ClickHouse's HTTP interface

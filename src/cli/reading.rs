@@ -52,14 +52,13 @@ pub fn throwaway(app: &App, paths: &[impl AsRef<Path>]) -> Result<Ledger> {
     let ledger = Ledger::throwaway()?;
     for path in paths.iter().map(AsRef::as_ref) {
         let found = Found::at(path)?;
-        let has_transcripts = !found.sources.is_empty();
         app.scan(&ledger, &found)?;
-        if has_transcripts {
+        if !found.sources.is_empty() && !path.is_dir() {
             continue;
         }
         // A transcript that is still empty, or is no regular file, is not among the sources either.
         if path.extension() != Some("jsonl".as_ref()) {
-            super::import::read_exports(&ledger, path)?;
+            super::import::read_exports(&ledger, path, &super::import::exports_to_read(path, &found)?)?;
         } else if path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0) {
             warn(format_args!("{} is no transcript of a client that cmdmeter reads", path.display()));
         }

@@ -10,7 +10,7 @@ use toml::de::DeTable;
 use super::entry::{Entry, Problem, entries};
 use super::glob::has_wildcard;
 use super::renames::Renames;
-use super::{Config, Env, ReceiptMode, prices};
+use super::{Config, Env, PLAIN_PROMPTS, ReceiptMode, Spender, prices};
 use crate::model::Money;
 
 const SETTINGS: [&str; 3] = ["user", "receipt", "export_dir"];
@@ -98,8 +98,15 @@ fn not_a_stray_setting(row: Entry, text: &str) -> Result<(), Problem> {
 }
 
 fn budget(row: Entry, config: &mut Config) -> Result<(), Problem> {
-    let dollars = row.number("dollars a run, such as 0.50")?;
-    config.budgets.add(row.key, Money::from_dollars(dollars)).map_err(|reason| row.problem(reason))
+    if let Some(spender) = Spender::of_table(row) {
+        return config.spending_limits.read(spender, row);
+    }
+    let budget = Money::from_dollars(row.number("dollars a run, such as 0.50")?);
+    if row.key.eq_ignore_ascii_case(PLAIN_PROMPTS) {
+        config.prompt_budget = Some(budget);
+        return Ok(());
+    }
+    config.budgets.add(row.key, budget).map_err(|reason| row.problem(reason))
 }
 
 /// `old = "new"`, or `new = ["old", "older"]`.

@@ -4,6 +4,7 @@ mod entry;
 mod env;
 mod file;
 mod glob;
+mod limits;
 mod paths;
 mod prices;
 mod project;
@@ -15,12 +16,16 @@ use std::process::Command;
 pub use env::Env;
 pub use glob::Glob;
 use glob::Rules;
+pub use limits::{Per, Spender, SpendingLimits};
 pub use paths::Paths;
 pub use project::project_of;
 use renames::Renames;
 
 use crate::model::{Money, Name};
 use crate::pricing::{Imports, Prices};
+
+/// What stands for a command's name where there is none.
+pub const PLAIN_PROMPTS: &str = "(plain prompts)";
 
 /// Which turns get a receipt.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -42,6 +47,9 @@ pub struct Config {
     pub folders: Vec<(Name, PathBuf)>,
     pub prices: Prices,
     budgets: Rules<Money>,
+    /// No glob among the budgets stands for plain prompts.
+    pub prompt_budget: Option<Money>,
+    pub spending_limits: SpendingLimits,
     /// The table `[aliases]`.
     renames: Renames,
     projects: Renames,

@@ -30,6 +30,12 @@ impl Log {
         let _ = self.append(&format!("{}\n", human::inert(&line)));
     }
 
+    /// Deletes all that was logged: an earlier release wrote transcripts' paths here.
+    pub fn erase(paths: &Paths) -> io::Result<()> {
+        let logs = [paths.hook_log(), paths.hook_log().with_extension("log.old")];
+        logs.iter().filter(|log| log.exists()).try_for_each(fs::remove_file)
+    }
+
     fn append(&self, line: &str) -> io::Result<()> {
         self.path.parent().map(create_private_folder).transpose()?;
         if fs::metadata(&self.path).is_ok_and(|log| log.len() >= MAX_BYTES) {

@@ -10,6 +10,15 @@ use crate::model::{Key, Name, Time};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Serial(pub i64);
 
+/// The local runs, in any state, that started in one month of UTC.
+#[derive(Default)]
+pub struct LocalMonth {
+    pub span: (Time, Time),
+    pub last_write: Serial,
+    /// A run whose start moves to another month leaves no write behind.
+    pub count: i64,
+}
+
 /// Addresses and users are stored as hashes, so that `forget` has no name to erase here.
 fn entry(kind: &str, name: &[u8]) -> String {
     format!("{kind} {:016x}", Key::of(kind).and(name).0)
@@ -22,13 +31,35 @@ impl Ledger {
         self.meta("id")?.context("the ledger has no id")
     }
 
-    /// The last write that has reached a file or a server.
+    /// The last write that has reached a server.
     pub fn delivered(&self, address: &[u8]) -> Result<Serial> {
         Ok(self.meta(&entry("delivered", address))?.unwrap_or_default())
     }
 
     pub fn set_delivered(&self, address: &[u8], serial: Serial) -> Result<()> {
         self.set_meta(&entry("delivered", address), serial)
+    }
+
+    /// A hash of a file in the shared folder as it was written, and of what it was written from.
+    pub fn seal(&self, address: &[u8]) -> Result<Option<Key>> {
+        self.meta(&entry("delivered", address))
+    }
+
+    pub fn set_seal(&self, address: &[u8], seal: Key) -> Result<()> {
+        self.set_meta(&entry("delivered", address), seal)
+    }
+
+    /// The last `limit` runs, in any state, that have not been written since `serial`.
+    pub fn written_up_to(&self, serial: Serial, limit: u32) -> Result<Vec<StoredRun>> {
+        let mut query =
+            self.db.prepare(&format!("{BY_ROW} WHERE serial <= ? ORDER BY serial DESC LIMIT ?"))?;
+        query.query_and_then((serial, limit), StoredRun::from_row)?.collect()
+    }
+
+    pub fn has_local_runs(&self) -> Result<bool> {
+        Ok(self
+            .first("SELECT 1 FROM run_rows WHERE session_key IS NOT NULL LIMIT 1", [], |_| Ok(()))?
+            .is_some())
     }
 
     /// The first `limit` runs, in any state, that were written after `serial`.
@@ -38,33 +69,36 @@ impl Ledger {
         query.query_and_then((serial, limit), read)?.collect()
     }
 
-    /// Each month, in UTC, in which a local run started: its span, and the last write to such a run.
-    pub fn local_months(&self) -> Result<Vec<((Time, Time), Serial)>> {
+    /// Oldest first.
+    pub fn local_months(&self) -> Result<Vec<LocalMonth>> {
         let mut query = self.db.prepare(
-            "SELECT unixepoch(month) * 1000, unixepoch(month, '+1 month') * 1000, last
-             FROM (SELECT date(started / 1000, 'unixepoch', 'start of month') AS month, max(serial) AS last
-                   FROM run_rows NOT INDEXED WHERE session_key IS NOT NULL GROUP BY month)",
+            "SELECT unixepoch(month) * 1000, unixepoch(month, '+1 month') * 1000, last, runs
+             FROM (SELECT date(started / 1000, 'unixepoch', 'start of month') AS month, max(serial) AS last,
+                          count(*) AS runs
+                   FROM run_rows NOT INDEXED WHERE session_key IS NOT NULL GROUP BY month)
+             ORDER BY month",
         )?;
-        query.query_and_then([], |row| Ok(((row.get(0)?, row.get(1)?), row.get(2)?)))?.collect()
+        let read = |row: &rusqlite::Row| {
+            Ok(LocalMonth { span: (row.get(0)?, row.get(1)?), last_write: row.get(2)?, count: row.get(3)? })
+        };
+        query.query_and_then([], read)?.collect()
     }
 
     /// The users of the live imported runs, sorted.
     pub fn imported_users(&self) -> Result<Vec<Name>> {
-        let sql =
-            "SELECT DISTINCT user FROM run_rows WHERE session_key IS NULL AND state = 0 AND user NOT NULL";
-        let mut users: Vec<Name> = self.column::<String>(sql, [])?.into_iter().map(Name::from).collect();
-        users.sort_unstable();
+        let sql = "SELECT min(user) FROM run_rows WHERE session_key IS NULL AND state = 0 AND user > ?";
+        let mut users: Vec<Name> = Vec::new();
+        while let Some(Some(next)) =
+            self.column::<Option<String>>(sql, [users.last().map_or("", Name::as_str)])?.pop()
+        {
+            users.push(next.into());
+        }
         Ok(users)
     }
 
     /// When the latest imported file with runs of this user was exported.
     pub fn last_export_of(&self, user: &str) -> Result<Option<Time>> {
         self.meta(&entry("exported", user.as_bytes()))
-    }
-
-    /// The earliest of all users' latest exports.
-    pub fn stalest_export(&self) -> Result<Option<Time>> {
-        Ok(self.column("SELECT min(value) FROM meta WHERE name GLOB 'exported *'", [])?.pop().flatten())
     }
 
     pub fn note_export_of(&self, user: &str, exported: Time) -> Result<()> {

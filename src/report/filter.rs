@@ -7,7 +7,7 @@ use crate::config::Glob;
 use crate::model::{Invocation, Kind, Name, Run, Slice, Time};
 
 /// What tables call the usage that has no owner or team. Filters take these names, but no wildcard does.
-pub const PLAIN_PROMPTS: &str = "(plain prompts)";
+pub const PLAIN_PROMPTS: &str = crate::config::PLAIN_PROMPTS;
 pub const UNRECORDED: &str = "(unrecorded)";
 pub const NO_TEAM: &str = "(no team)";
 

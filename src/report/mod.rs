@@ -36,7 +36,7 @@ pub use sides::{Along, Side, Sides};
 pub use suggest::Names;
 pub use tally::{Samples, Spread, Tally};
 pub use tree::{Branch, Role};
-pub use used::Use;
+pub use used::{Use, prompt_overrun};
 pub use uses::{Seen, Uses};
 pub use why::{
     Advice, Evidence, FAR_ABOVE, Growth, Inquiry, LEAN_STARTUP, Sign, Toll, Topic, Why, dearest_tools,

@@ -1,7 +1,7 @@
 use anyhow::Result;
 
 use super::filter::allows;
-use super::{Filter, Use};
+use super::{Filter, Use, prompt_overrun};
 use crate::config::Config;
 use crate::ledger::{Among, Ledger, Order, RunState, Selection, StoredRun};
 use crate::model::{Invocation, Kind, Money, Name, Run, RunId, Slice};
@@ -90,9 +90,11 @@ impl Query<'_> {
         Ok(live.map(|stored| self.present(stored.run)))
     }
 
-    /// The budget that a stored run's command, or else one of its skills, went over.
+    /// The budget that a stored run's command, one of its skills or its plain prompt went over.
     pub fn overrun(&self, run: &Run) -> Option<Money> {
-        Use::all_in(run).find_map(|used| used.overrun(self.config))
+        Use::all_in(run)
+            .find_map(|used| used.overrun(self.config))
+            .or_else(|| prompt_overrun(run, self.config))
     }
 
     /// Streams the live runs that the filters on runs select: whole, and under their recorded names.

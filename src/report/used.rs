@@ -1,7 +1,7 @@
 //! One use of a command or skill: which slices are its, and whether it kept to its budget.
 
 use crate::config::Config;
-use crate::model::{Invocation, Money, Run, Slice, Trigger, Usage};
+use crate::model::{Invocation, Kind, Money, Run, Slice, Trigger, Usage};
 
 #[derive(Clone, Copy)]
 pub struct Use<'a> {
@@ -38,4 +38,11 @@ impl<'a> Use<'a> {
         let budget = config.budget(&self.invoked.name)?;
         (self.owned().filter_map(|slice| slice.usage.cost).sum::<Money>() > budget).then_some(budget)
     }
+}
+
+/// The budget that a plain prompt went over, outside any skill that it loaded.
+pub fn prompt_overrun(run: &Run, config: &Config) -> Option<Money> {
+    let budget = config.prompt_budget.filter(|_| run.kind == Kind::Prompt)?;
+    let unowned = run.slices.iter().filter(|slice| run.owner(slice).is_none());
+    (unowned.filter_map(|slice| slice.usage.cost).sum::<Money>() > budget).then_some(budget)
 }

@@ -2,12 +2,14 @@
 
 mod batches;
 mod clickhouse;
+mod discover;
 mod export;
 mod folder;
 mod format;
 mod import;
 
 pub use clickhouse::{Server, push};
+pub use discover::{Exports, is_export};
 pub use export::export;
 pub use folder::refresh_export_dir;
-pub use import::{Tally, exports_at, import, stale_users};
+pub use import::{Purpose, import, stale_users};

@@ -37,6 +37,7 @@ fn no_scan_fork_or_import_brings_a_run_or_its_names_back() {
     let file = session(&machine);
     assert_eq!(visible(&machine), json!([["keep", 100], ["kit:zebra", 322]]));
     assert_eq!(files_naming(&machine, "zebra"), ["ledger.db"]);
+    machine.write(machine.state().join("hook.log.old"), "cannot read /work/zebra/s.jsonl\n");
     machine.ok(&["export", "-o", "before.csv"]);
     assert_eq!(machine.ok(&FORGET), "Forgot 1 run ($0.32).\n");
 

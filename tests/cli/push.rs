@@ -29,7 +29,7 @@ fn answering_through<S: Read + Write>(
             if head.is_empty() {
                 continue;
             }
-            let length = head.lines().find_map(|line| line.strip_prefix("content-length: ")).unwrap();
+            let length = head.lines().find_map(|line| line.strip_prefix("content-length: ")).unwrap_or("0");
             stream.read_exact(&mut vec![0; length.parse().unwrap()]).unwrap();
             let _ = heads.send(head);
             let answer = format!(
@@ -119,4 +119,20 @@ fn over_https_nothing_is_sent_until_the_certificate_is_trusted() {
     machine.write(&authority, own.cert.pem().replace('\n', "\r\n"));
     machine.ok(&["push", &url]);
     assert!(heads.recv().unwrap().starts_with("POST"));
+}
+
+#[test]
+fn each_scheme_has_its_own_proxy_variable() {
+    let ((server, direct), (proxy, relayed)) = (answering("200 OK", ""), answering("502 Bad Gateway", ""));
+    let (url, proxy) = (format!("http://{server}"), format!("http://{proxy}"));
+    for (variables, is_direct) in [
+        (&[("HTTPS_PROXY", proxy.as_str())][..], true),
+        (&[("http_proxy", &proxy)], false),
+        (&[("ALL_PROXY", &proxy)], false),
+        (&[("HTTP_PROXY", &proxy), ("NO_PROXY", "example.com, 127.0.0.1")], true),
+    ] {
+        let machine = variables.iter().fold(member(), |machine, (name, value)| machine.env(name, value));
+        assert_eq!(machine.run(&["push", &url]).code, if is_direct { 0 } else { 2 }, "{variables:?}");
+        assert_eq!((direct.try_iter().count() > 0, relayed.try_iter().count() > 0), (is_direct, !is_direct));
+    }
 }

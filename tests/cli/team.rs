@@ -77,6 +77,13 @@ pub fn parent_and_child() -> (Transcript, Transcript) {
     (parent.result("t1", json!({"agentId": "a1"})).reply(2), child)
 }
 
+/// A run of ten calls, cut off after the second and whole.
+pub fn half_and_whole() -> (Transcript, Transcript) {
+    let call = |file: Transcript, number| file.tool("Bash", &format!("t{number}"), json!({}));
+    let half = (0..2).fold(Transcript::new("s").command("build"), call);
+    (half.clone(), (2..9).fold(half, call).reply(5))
+}
+
 /// Imports files with these contents, which must succeed, and returns what was said.
 pub fn import(machine: &Machine, files: &[impl AsRef<[u8]>]) -> String {
     let write = |(number, file)| machine.write(format!("{number}.csv"), file).display().to_string();
@@ -126,6 +133,13 @@ impl Sheet {
             csv::WriterBuilder::new().delimiter(delimiter).flexible(true).from_writer(Vec::new());
         self.0.iter().for_each(|row| writer.write_record(row).unwrap());
         String::from_utf8(writer.into_inner().unwrap()).unwrap()
+    }
+
+    /// As a member who has not upgraded would have written it.
+    pub fn in_format_1(self) -> Self {
+        let columns = self.place("format") + 1;
+        self.map("format", |_| "cmdmeter-1".into())
+            .edit(|rows| rows.iter_mut().for_each(|row| row.truncate(columns)))
     }
 
     /// A single run's row, repeated under `count` ids.

@@ -5,23 +5,30 @@ use minijinja::{Value, context};
 
 use super::words;
 use crate::audit::{Audit, Finding, Row, Unused};
-use crate::render::audit::IMPORTS_NOTE;
+use crate::render::audit::coverage_notes;
 use crate::render::human;
 use crate::report::Zone;
 
-const BY_GRAVITY: [Finding; Finding::ALL.len()] =
-    [Finding::NotAllowed, Finding::OverBudget, Finding::Changed, Finding::NotInstalled, Finding::NeverRan];
+const BY_GRAVITY: [Finding; Finding::ALL.len()] = [
+    Finding::NotAllowed,
+    Finding::OverLimit,
+    Finding::OverBudget,
+    Finding::Behind,
+    Finding::Changed,
+    Finding::NotInstalled,
+    Finding::NeverRan,
+];
 const MOST_ROWS: usize = 30;
 const MOST_PLUGINS: usize = 12;
 
 pub fn section(audit: &Audit, has_allow_list: bool, zone: Zone) -> Value {
-    let notes = [
-        (audit.has_imports, IMPORTS_NOTE),
-        (!has_allow_list, "No allow list was given (--allow FILE), so nothing was checked against one."),
-    ];
+    let mut notes = coverage_notes(audit);
+    if !has_allow_list {
+        notes.push("No allow list was given (--allow FILE), so nothing was checked against one.".to_owned());
+    }
     context! {
         findings => BY_GRAVITY.into_iter().filter_map(|one| finding(audit, one, zone)).collect::<Value>(),
-        notes => notes.into_iter().filter_map(|(applies, note)| applies.then_some(note)).collect::<Value>(),
+        notes,
     }
 }
 

@@ -12,11 +12,13 @@ use ureq::Agent;
 use ureq::http::Uri;
 use ureq::tls::{PemItem, RootCerts, TlsConfig, parse_pem};
 
+use super::answer::Record;
+use super::proxy;
 use crate::config::Env;
 
 const CONNECT_PATIENCE: Duration = Duration::from_secs(10);
 const REQUEST_PATIENCE: Duration = Duration::from_secs(120);
-const MAX_ANSWER_BYTES: u64 = 64 << 10;
+const MAX_ERROR_BYTES: u64 = 64 << 10;
 const QUOTED_CHARACTERS: usize = 400;
 
 pub struct Server {
@@ -68,6 +70,7 @@ impl Server {
         let tls = TlsConfig::builder().unversioned_rustls_crypto_provider(ring::default_provider().into());
         let agent = Agent::config_builder()
             .tls_config(tls.root_certs(roots).build())
+            .proxy(proxy::for_address(uri, env)?)
             .http_status_as_error(false)
             .max_redirects(0)
             .timeout_connect(Some(CONNECT_PATIENCE))
@@ -93,10 +96,9 @@ impl Server {
         if answer.is_empty() { Ok(()) } else { Err(self.unexpected(&answer)) }
     }
 
-    /// Runs a query whose result is one number, or no row.
-    pub(super) fn ask(&self, query: &str) -> Result<Option<i64>> {
-        let answer = self.post(format!("{query} FORMAT TabSeparated").as_bytes())?;
-        (!answer.is_empty()).then(|| answer.parse().map_err(|_| self.unexpected(&answer))).transpose()
+    pub(super) fn select(&self, query: &str) -> Result<Vec<Record>> {
+        let answer = self.post(format!("{query} FORMAT JSONEachRow").as_bytes())?;
+        answer.lines().map(|line| Record::parse(line).ok_or_else(|| self.unexpected(line))).collect()
     }
 
     fn post(&self, body: &[u8]) -> Result<String> {
@@ -107,7 +109,8 @@ impl Server {
         let response = request.send(body).map_err(broken)?;
         let status = response.status();
         let mut answer = Vec::new();
-        let read = response.into_body().into_reader().take(MAX_ANSWER_BYTES).read_to_end(&mut answer);
+        let most = if status.is_success() { u64::MAX } else { MAX_ERROR_BYTES };
+        let read = response.into_body().into_reader().take(most).read_to_end(&mut answer);
         let answer = String::from_utf8_lossy(&answer);
         if !status.is_success() {
             let hint = if matches!(status.as_u16(), 401 | 403) {

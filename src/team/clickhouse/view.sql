@@ -3,7 +3,14 @@ SELECT
     run_id, started_at, client, session, kind, skills, follows, duration_ms, outcome, project, branch, user,
     command, trigger, plugin, plugin_version, revision, model, skill, agent,
     calls, subagent_calls, input, cache_read, cache_write, output, reasoning,
-    cost_nanos, cost_nanos / 1e9 AS cost_usd, unpriced_calls, basis
+    cost_nanos, cost_nanos / 1e9 AS cost_usd, unpriced_calls, basis,
+    stopped_by, missing_agents, missing_tokens, startup_tokens, history_tokens, opens_session,
+    cache_write_1h, web_searches,
+    work_nanos, output_nanos, startup_nanos, history_nanos, cache_miss_nanos, compaction_nanos,
+    long_context_nanos, tier_nanos,
+    ifNull(cost_nanos, 0) - work_nanos - output_nanos - startup_nanos - history_nanos - cache_miss_nanos
+        - compaction_nanos - long_context_nanos - tier_nanos AS other_nanos,
+    idle_miss_nanos, model_miss_nanos
 FROM cmdmeter_runs FINAL
 ARRAY JOIN
     slice_command AS command,
@@ -23,4 +30,17 @@ ARRAY JOIN
     slice_reasoning AS reasoning,
     slice_cost_nanos AS cost_nanos,
     slice_unpriced_calls AS unpriced_calls,
-    slice_basis AS basis
+    slice_basis AS basis,
+    -- Members who have not upgraded leave these arrays empty.
+    arrayResize(slice_cache_write_1h, length(slice_model)) AS cache_write_1h,
+    arrayResize(slice_web_searches, length(slice_model)) AS web_searches,
+    arrayResize(slice_work_nanos, length(slice_model)) AS work_nanos,
+    arrayResize(slice_output_nanos, length(slice_model)) AS output_nanos,
+    arrayResize(slice_startup_nanos, length(slice_model)) AS startup_nanos,
+    arrayResize(slice_history_nanos, length(slice_model)) AS history_nanos,
+    arrayResize(slice_cache_miss_nanos, length(slice_model)) AS cache_miss_nanos,
+    arrayResize(slice_compaction_nanos, length(slice_model)) AS compaction_nanos,
+    arrayResize(slice_long_context_nanos, length(slice_model)) AS long_context_nanos,
+    arrayResize(slice_tier_nanos, length(slice_model)) AS tier_nanos,
+    arrayResize(slice_idle_miss_nanos, length(slice_model)) AS idle_miss_nanos,
+    arrayResize(slice_model_miss_nanos, length(slice_model)) AS model_miss_nanos

@@ -4,6 +4,8 @@
 //! So what is read back is only short whole numbers, stamps that look like no number, and names;
 //! any value that is at risk in its own cell is repeated, percent-encoded, in the column `exact`.
 
+mod inventory;
+mod lists;
 mod names;
 mod numbers;
 mod read;
@@ -11,16 +13,23 @@ mod row;
 mod sheet;
 #[cfg(test)]
 mod tests;
+mod values;
 mod write;
 
-pub use read::{ExportedRun, read};
-pub use sheet::NotAnExport;
+pub use read::{About, read};
+pub use sheet::{NotAnExport, has_header};
 pub use write::Writer;
 
-/// In every row's last cell, where it also shows that the row is whole.
-const VERSION: &str = "cmdmeter-1";
+use crate::model::Cause;
+
+const FORMAT_1: &str = "cmdmeter-1";
+const FORMAT_2: &str = "cmdmeter-2";
+/// In a row's last cell, to show that it is whole. In format 1 the last cell is the format.
+const END: &str = "end";
 const LIVE: &str = "live";
 const MERGED: &str = "merged";
+/// The state of a row that is no run, and only carries a part of an inventory.
+const INVENTORY: &str = "inventory";
 
 macro_rules! columns {
     ($($variant:ident $name:literal)*) => {
@@ -86,11 +95,60 @@ columns! {
     SkillDetails "skill_details"
     Exact "exact"
     Format "format"
+    OwnCostUsd "own_cost_usd"
+    WorkNanos "work_nanos"
+    OutputNanos "output_nanos"
+    StartupNanos "startup_nanos"
+    HistoryNanos "history_nanos"
+    CacheMissNanos "cache_miss_nanos"
+    CompactionNanos "compaction_nanos"
+    LongContextNanos "long_context_nanos"
+    TierNanos "tier_nanos"
+    OtherNanos "other_nanos"
+    IdleMissNanos "idle_miss_nanos"
+    ModelMissNanos "model_miss_nanos"
+    Tools "tools"
+    StartupTokens "startup_tokens"
+    HistoryTokens "history_tokens"
+    OpensSession "opens_session"
+    StoppedBy "stopped_by"
+    MissingAgents "missing_agents"
+    MissingTokens "missing_tokens"
+    Reader "reader"
+    HighWater "high_water"
+    Inventory "inventory"
+    End "end"
 }
 
 impl Column {
     /// Written for people and never read back, so a file may lack it.
     fn is_for_people(self) -> bool {
-        matches!(self, Self::Skills | Self::StartedAt | Self::SubagentCalls | Self::CostUsd)
+        matches!(
+            self,
+            Self::Skills
+                | Self::StartedAt
+                | Self::SubagentCalls
+                | Self::CostUsd
+                | Self::OwnCostUsd
+                | Self::OtherNanos
+        )
+    }
+
+    fn is_in_format_1(self) -> bool {
+        self as usize <= Self::Format as usize
+    }
+
+    fn of(cause: Cause) -> Self {
+        match cause {
+            Cause::Work => Self::WorkNanos,
+            Cause::Output => Self::OutputNanos,
+            Cause::Startup => Self::StartupNanos,
+            Cause::History => Self::HistoryNanos,
+            Cause::CacheMiss => Self::CacheMissNanos,
+            Cause::Compaction => Self::CompactionNanos,
+            Cause::LongContext => Self::LongContextNanos,
+            Cause::Tier => Self::TierNanos,
+            Cause::Other => Self::OtherNanos,
+        }
     }
 }

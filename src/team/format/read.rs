@@ -6,18 +6,17 @@ use std::io::Read;
 
 use anyhow::{Result, bail, ensure};
 
+use super::inventory::Gathering;
 use super::row::Row;
-use super::{Column, LIVE, MERGED, names, sheet};
-use crate::ledger::{RunState, StoredRun};
-use crate::model::{
-    Basis, Invocation, KeyMap, KeySet, Kind, Known, Money, Outcome, Run, Slice, Time, Tokens, Usage,
-};
+use super::{Column, INVENTORY, sheet, values};
+use crate::ledger::{MemberInventory, StoredRun};
+use crate::model::{KeyMap, KeySet, Name, Slice, Time};
 
-#[derive(Debug, PartialEq)]
-pub struct ExportedRun {
-    pub stored: StoredRun,
-    /// The start of the day, in UTC, on which it was exported.
-    pub exported: Time,
+/// What an export holds beside its runs.
+pub struct About {
+    /// For each user, the start of the last day, in UTC, on which a row was exported.
+    pub exported: BTreeMap<Name, Time>,
+    pub inventories: Vec<MemberInventory>,
 }
 
 /// A run of which some rows are still to come.
@@ -29,20 +28,32 @@ struct Unfinished {
 }
 
 /// Streams an export's runs. After an error, those already handed out must be discarded.
-pub fn read(input: impl Read, mut each: impl FnMut(ExportedRun) -> Result<()>) -> Result<()> {
+pub fn read(input: impl Read, mut each: impl FnMut(StoredRun) -> Result<()>) -> Result<About> {
+    let (mut latest, mut inventories) = (BTreeMap::<Name, Time>::new(), Gathering::default());
     let (mut unfinished, mut finished) = (KeyMap::<Unfinished>::default(), KeySet::default());
     sheet::each_row(input, |row| {
-        let stored = run(row)?;
-        let slice = slice(row, stored.run.kind)?;
-        let exported = row.needs(Column::ExportedStamp, Row::stamp)?;
-        let (part, parts): (u32, u32) =
-            (row.needs(Column::Part, Row::number)?, row.needs(Column::Parts, Row::number)?);
+        let (user, exported) =
+            (row.needs(Column::User, Row::name)?, row.needs(Column::ExportedStamp, Row::stamp)?);
+        latest.entry(user.clone()).and_modify(|latest| *latest = exported.max(*latest)).or_insert(exported);
+        inventories.add(row, user, exported)?;
+        if row.text(Column::State).eq_ignore_ascii_case(INVENTORY) {
+            return Ok(());
+        }
+        let stored = values::run(row)?;
+        let slice = values::slice(row, stored.run.kind)?;
+        let (part, parts): (u32, u32) = (row.count(Column::Part)?, row.count(Column::Parts)?);
         ensure!(
             (1..=parts).contains(&part),
             row.fault(Column::Part, format_args!("is not among {parts} parts"))
         );
         // Files that were joined can hold several copies of a run, some of them filtered.
-        let copy = stored.run.id.0.and_number(stored.changed.0).and_number(parts.into());
+        let copy = stored
+            .run
+            .id
+            .0
+            .and_number(stored.changed.0)
+            .and_number(parts.into())
+            .and([row.is_format_1.into()]);
         let mut entry = match unfinished.entry(copy) {
             Entry::Occupied(entry) => {
                 let Unfinished { first_row, stored: first, slices, .. } = entry.get();
@@ -67,7 +78,7 @@ pub fn read(input: impl Read, mut each: impl FnMut(ExportedRun) -> Result<()>) -
         let Unfinished { mut stored, slices, .. } = entry.remove();
         finished.extend((parts > 1).then_some(copy));
         stored.run.slices = slices.into_values().flatten().collect();
-        each(ExportedRun { stored, exported })
+        each(stored)
     })?;
     // What is left of a finished run is a row that was repeated.
     unfinished.retain(|copy, _| !finished.contains(copy));
@@ -80,83 +91,5 @@ pub fn read(input: impl Read, mut each: impl FnMut(ExportedRun) -> Result<()>) -
             slices.len()
         );
     }
-    Ok(())
-}
-
-/// The row's run, without slices.
-fn run(row: &Row) -> Result<StoredRun> {
-    let kind = row.needs(Column::Kind, |row, column| row.word(column, &Kind::ALL, Kind::as_str))?;
-    let command = match kind {
-        Kind::Command => Some(Invocation {
-            name: row.needs(Column::Command, Row::name)?,
-            plugin: row.name(Column::Plugin)?,
-            version: row.name(Column::PluginVersion)?,
-            revision: row.name(Column::Revision)?,
-            source: row.name(Column::Source)?,
-        }),
-        Kind::Prompt | Kind::Unrecorded => None,
-    };
-    let skills = names::decode_skills(&row.text(Column::SkillDetails));
-    let run = Run {
-        id: row.needs(Column::RunId, Row::id)?,
-        client: row.needs(Column::Client, Row::name)?.to_ascii_lowercase().into(),
-        session: row.name(Column::Session)?.unwrap_or_default(),
-        kind,
-        command,
-        skills: skills
-            .ok_or_else(|| row.fault(Column::SkillDetails, "is not a list such as skill=a&plugin=b"))?,
-        follows: row.id(Column::Follows)?,
-        started: row.needs(Column::StartedStamp, Row::stamp)?,
-        duration_ms: row.number(Column::DurationMs)?,
-        outcome: row.word(Column::Outcome, &Outcome::ALL, Outcome::as_str)?,
-        continuations: row.needs(Column::Continuations, Row::number)?,
-        project: row.name(Column::Project)?,
-        branch: row.name(Column::Branch)?,
-        user: Some(row.needs(Column::User, Row::name)?),
-        ..Run::default()
-    };
-    let state = row.needs(Column::State, |row, column| row.word(column, &[LIVE, MERGED], |word| word))?;
-    Ok(StoredRun {
-        run,
-        state: if state == LIVE { RunState::Live } else { RunState::Merged },
-        imported: true,
-        high_water: 0,
-        changed: row.needs(Column::ChangedStamp, Row::stamp)?,
-    })
-}
-
-/// `None` for the row of zeros that stands for a run without slices.
-fn slice(row: &Row, kind: Kind) -> Result<Option<Slice>> {
-    let has = |column| !row.text(column).is_empty();
-    // Counts are unknown together or not at all, so a single empty one has been deleted.
-    let knows_prompt = [Column::Input, Column::CacheRead, Column::CacheWrite].into_iter().any(has);
-    let knows_output = knows_prompt || has(Column::Output) || has(Column::Reasoning);
-    let count = |column, is_known| if is_known { row.needs(column, Row::number) } else { Ok(0) };
-    let is_priced =
-        has(Column::CostNanos) || row.text(Column::CostUsd).contains(|c: char| matches!(c, '1'..='9'));
-    let calls = count(Column::Calls, kind != Kind::Unrecorded)?;
-    let agent = row.name(Column::Agent)?;
-    let cost = is_priced.then(|| row.needs(Column::CostNanos, Row::number)).transpose()?.map(Money);
-    let usage = Usage {
-        calls,
-        subagent_calls: if agent.is_some() { calls } else { 0 },
-        tokens: Tokens {
-            input: count(Column::Input, knows_prompt)?,
-            cache_read: count(Column::CacheRead, knows_prompt)?,
-            cache_write: count(Column::CacheWrite, knows_prompt)?,
-            cache_write_1h: count(Column::CacheWrite1h, knows_prompt)?,
-            output: count(Column::Output, knows_output)?,
-            reasoning: count(Column::Reasoning, knows_output)?,
-            web_searches: count(Column::WebSearches, true)?,
-        },
-        known: Some(Known::of(knows_prompt, knows_output)),
-        limit: None,
-        cost,
-        causes: crate::model::Causes::only(crate::model::Cause::Other, cost.unwrap_or_default()),
-        unpriced_calls: count(Column::UnpricedCalls, true)?,
-        basis: row.needs(Column::Basis, |row, column| row.word(column, &Basis::ALL, Basis::as_str))?,
-    };
-    let is_nothing = calls == 0 && usage.tokens.is_zero() && usage.cost.is_none();
-    let (model, skill) = (row.name(Column::Model)?.unwrap_or_default(), row.name(Column::Skill)?);
-    Ok((!is_nothing).then_some(Slice { model, skill, agent, usage, tools: Vec::new() }))
+    Ok(About { exported: latest, inventories: inventories.finish() })
 }

@@ -3,18 +3,20 @@
 use std::borrow::Cow;
 use std::fmt::Display;
 
-use anyhow::{Error, Result, anyhow};
+use anyhow::{Error, Result, anyhow, bail};
 use csv::ByteRecord;
 
 use super::sheet::Header;
-use super::{Column, VERSION, names, numbers};
+use super::{Column, END, FORMAT_1, FORMAT_2, lists, numbers};
 use crate::model::{Name, RunId, Time};
 
 const QUOTED_CHARACTERS: usize = 40;
+const NOT_WHOLE: &str = "the row was cut short, or its cells have shifted";
 
 pub struct Row<'a> {
     /// As a spreadsheet counts rows.
     pub number: u64,
+    pub is_format_1: bool,
     header: &'a Header,
     record: &'a ByteRecord,
     exact: Vec<(Column, Cow<'a, str>)>,
@@ -29,24 +31,40 @@ impl<'a> Row<'a> {
         record: &'a ByteRecord,
         decimal_mark: &mut Option<char>,
     ) -> Result<Self> {
-        let mut row = Self { number, header, record, exact: Vec::new(), decimal_mark: None };
+        let mut row =
+            Self { number, is_format_1: false, header, record, exact: Vec::new(), decimal_mark: None };
         *decimal_mark = numbers::decimal_mark(&row.text(Column::CostUsd)).or(*decimal_mark);
         row.decimal_mark = *decimal_mark;
-        let format = row.text(Column::Format).to_ascii_lowercase();
-        if format != VERSION {
-            let is_newer =
-                format.strip_prefix("cmdmeter-").is_some_and(|version| version.parse::<u32>().is_ok());
-            let cause = if is_newer {
-                "is a newer format; upgrade cmdmeter".to_owned()
-            } else {
-                format!("should be {VERSION}: the row was cut short, or its cells have shifted")
-            };
-            return Err(row.fault(Column::Format, cause));
-        }
-        let exact = str::from_utf8(header.cell(record, Column::Exact)).ok().and_then(names::pairs);
+        row.check_format()?;
+        let exact = str::from_utf8(header.cell(record, Column::Exact)).ok().and_then(lists::pairs);
+        let by_column = |(name, value)| Some((Column::named(name)?, value));
+        let exact = exact.and_then(|pairs| pairs.into_iter().map(by_column).collect());
         row.exact =
             exact.ok_or_else(|| row.fault(Column::Exact, "is not a list such as branch=1-2&user=007"))?;
         Ok(row)
+    }
+
+    /// Each row has its own, since a sheet may be pasted together from exports of both.
+    fn check_format(&mut self) -> Result<()> {
+        match self.text(Column::Format).to_ascii_lowercase().as_str() {
+            FORMAT_1 => self.is_format_1 = true,
+            FORMAT_2 if !self.header.lacks.is_empty() => {
+                bail!("row {}: the header lacks the column {}", self.number, self.header.lacks.join(", "))
+            }
+            FORMAT_2 if self.text(Column::End).eq_ignore_ascii_case(END) => {}
+            FORMAT_2 => bail!(self.fault(Column::End, format_args!("should be {END}: {NOT_WHOLE}"))),
+            other if other.strip_prefix("cmdmeter-").is_some_and(|number| number.parse::<u32>().is_ok()) => {
+                bail!(self.fault(Column::Format, "is a newer format; upgrade cmdmeter"))
+            }
+            _ => bail!(
+                self.fault(Column::Format, format_args!("should be {FORMAT_1} or {FORMAT_2}: {NOT_WHOLE}"))
+            ),
+        }
+        Ok(())
+    }
+
+    fn has_column(&self, column: Column) -> bool {
+        !self.is_format_1 || column.is_in_format_1()
     }
 
     pub(super) fn fault(&self, column: Column, cause: impl Display) -> Error {
@@ -60,8 +78,15 @@ impl<'a> Row<'a> {
     }
 
     pub(super) fn text(&self, column: Column) -> Cow<'_, str> {
+        if !self.has_column(column) {
+            return Cow::default();
+        }
         let cell = || String::from_utf8_lossy(self.header.cell(self.record, column));
         self.exact(column).map_or_else(cell, Cow::Borrowed)
+    }
+
+    pub(super) fn has_any(&self, columns: &[Column]) -> bool {
+        columns.iter().any(|&column| !self.text(column).is_empty())
     }
 
     /// `None` for an empty cell.
@@ -98,6 +123,11 @@ impl<'a> Row<'a> {
         self.parsed(column, |text| {
             T::try_from(numbers::whole(text, self.decimal_mark)?).or(Err("is too large"))
         })
+    }
+
+    /// A number that the row must have; zero where its format has no such column.
+    pub(super) fn count<T: TryFrom<u64> + Default>(&self, column: Column) -> Result<T> {
+        if self.has_column(column) { self.needs(column, Self::number) } else { Ok(T::default()) }
     }
 
     pub(super) fn id(&self, column: Column) -> Result<Option<RunId>> {

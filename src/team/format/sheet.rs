@@ -7,8 +7,8 @@ use anyhow::{Result, bail, ensure};
 use csv::{ByteRecord, ReaderBuilder, Terminator};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use super::Column;
 use super::row::Row;
+use super::{Column, FORMAT_1, FORMAT_2};
 
 /// The header is looked for in this much of the file.
 const HEAD_BYTES: u64 = 64 << 10;
@@ -27,8 +27,12 @@ impl fmt::Display for NotAnExport {
 
 impl std::error::Error for NotAnExport {}
 
-/// Where each column is in a record.
-pub struct Header([Option<usize>; Column::COUNT]);
+pub struct Header {
+    /// Where each column is in a record.
+    places: [Option<usize>; Column::COUNT],
+    /// The columns that a row of format 2 would miss.
+    pub(super) lacks: Vec<&'static str>,
+}
 
 impl Header {
     fn parse(record: &ByteRecord) -> Result<Self> {
@@ -40,14 +44,17 @@ impl Header {
                 column.name()
             );
         }
-        let is_missing = |column: &&Column| !column.is_for_people() && places[**column as usize].is_none();
-        let missing: Vec<&str> = Column::ALL.iter().filter(is_missing).map(|column| column.name()).collect();
-        ensure!(missing.is_empty(), "lacks the column {}", missing.join(", "));
-        Ok(Self(places))
+        let lacks = |in_format_1: bool| -> Vec<&str> {
+            let needed =
+                Column::ALL.iter().filter(|it| !it.is_for_people() && it.is_in_format_1() == in_format_1);
+            needed.filter(|&&column| places[column as usize].is_none()).map(|column| column.name()).collect()
+        };
+        ensure!(lacks(true).is_empty(), "lacks the column {}", lacks(true).join(", "));
+        Ok(Self { places, lacks: lacks(false) })
     }
 
     pub(super) fn cell<'a>(&self, record: &'a ByteRecord, column: Column) -> &'a [u8] {
-        self.0[column as usize].and_then(|place| record.get(place)).unwrap_or_default().trim_ascii()
+        self.places[column as usize].and_then(|place| record.get(place)).unwrap_or_default().trim_ascii()
     }
 
     /// False for a blank row, a note or a row of totals.
@@ -68,8 +75,16 @@ fn columns(record: &ByteRecord) -> impl Iterator<Item = (usize, Column)> {
     })
 }
 
+fn is_format(cell: &[u8]) -> bool {
+    [FORMAT_1, FORMAT_2].iter().any(|format| format.as_bytes() == cell)
+}
+
 fn is_header(record: &ByteRecord) -> bool {
     columns(record).filter(|(_, column)| TELLING.contains(column)).count() >= 2
+}
+
+pub fn has_header(input: impl Read) -> bool {
+    !each_row(input.take(HEAD_BYTES), |_| Ok(())).is_err_and(|error| error.is::<NotAnExport>())
 }
 
 /// Streams the rows that hold runs. A later header, as in files joined by `cat`, replaces the first.
@@ -98,8 +113,7 @@ pub fn each_row(input: impl Read, mut each: impl FnMut(&Row) -> Result<()>) -> R
         } else if is_header(&record) {
             let parsed = Header::parse(&record);
             header = Some(parsed.map_err(|fault| anyhow::anyhow!("row {number}: the header {fault}"))?);
-        } else if header.is_none() && record.iter().any(|cell| cell.trim_ascii() == super::VERSION.as_bytes())
-        {
+        } else if header.is_none() && record.iter().any(|cell| is_format(cell.trim_ascii())) {
             bail!("row {number}: a run stands above the header; move the header back to the top");
         }
     }

@@ -4,9 +4,10 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::{Column, Writer, names, read};
-use crate::ledger::StoredRun;
+use crate::ledger::{InventoryItem, MemberInventory, StoredRun};
 use crate::model::{
-    Basis, Invocation, Key, Kind, Known, Money, Name, Run, RunId, Slice, Time, Tokens, Usage,
+    Basis, Cause, Causes, Context, Invocation, Key, Kind, Known, Money, Name, Run, RunId, Slice, Time,
+    Tokens, ToolCost, Usage,
 };
 
 const NOW: Time = Time(1_790_000_000_123);
@@ -30,7 +31,8 @@ prop_compose! {
     fn slice()(
         (model, skill, agent) in (name(), maybe(name()), maybe(name())),
         counts in vec(count(), 8),
-        cost in maybe(count()),
+        nanos in maybe(vec(prop_oneof![0..5000_i64, 0..i64::MAX / 9], 9)),
+        tools in btree_set(name(), 0..3),
         (known, basis) in (0..3, 0..3_usize),
     ) -> Slice {
         let (prompt, output) = (u64::from(known > 1), u64::from(known > 0));
@@ -43,17 +45,23 @@ prop_compose! {
             reasoning: counts[5] * output,
             web_searches: counts[6],
         };
+        let mut causes = Causes::default();
+        Cause::ALL.into_iter().zip(nanos.iter().flatten()).for_each(|(cause, &part)| causes[cause] = Money(part));
+        causes.idle_miss = Money(causes[Cause::CacheMiss].0 / 2);
+        causes.model_miss = Money(causes[Cause::CacheMiss].0 / 3);
+        let tool = |name| ToolCost { name, uses: counts[0], tokens: counts[1], cost: causes[Cause::Work] };
         let usage = Usage {
             calls: 3,
             subagent_calls: if agent.is_some() { 3 } else { 0 },
             tokens,
             known: Some(Known::of(known > 1, known > 0)),
-            cost: cost.map(|nanos| Money(nanos.cast_signed())),
+            limit: None,
+            cost: nanos.map(|_| causes.total()),
+            causes,
             unpriced_calls: counts[7],
             basis: Basis::ALL[basis],
-            ..Usage::default()
         };
-        Slice { model, skill, agent, usage, tools: Vec::new() }
+        Slice { model, skill, agent, usage, tools: tools.into_iter().map(tool).collect() }
     }
 }
 
@@ -62,7 +70,8 @@ prop_compose! {
         (id, follows, continuations) in any::<(i64, Option<i64>, u32)>(),
         (session, user, project, branch) in (name(), name(), maybe(name()), maybe(name())),
         (command, skills, slices) in (maybe(invocation()), btree_set(invocation(), 0..3), vec(slice(), 0..4)),
-        duration in maybe(count()),
+        (duration, high_water, missing_tokens, stopped_by) in (maybe(count()), count(), count(), maybe(name())),
+        (context, missing_agents, reader) in (maybe((count(), count(), any::<bool>())), any::<u32>(), any::<u8>()),
     ) -> StoredRun {
         let run = Run {
             id: RunId(Key(id)),
@@ -74,16 +83,16 @@ prop_compose! {
             user: Some(user),
             outcome: None,
             client: "codex".into(),
-            session, command, continuations, project, branch, slices,
-            ..Run::default()
+            context: context.map(|(startup, history, opens_session)| Context { startup, history, opens_session }),
+            session, command, continuations, project, branch, slices, stopped_by, missing_agents, missing_tokens, reader,
         };
-        StoredRun { run, imported: true, changed: NOW, ..StoredRun::default() }
+        StoredRun { run, imported: true, changed: NOW, high_water: high_water.cast_signed(), ..StoredRun::default() }
     }
 }
 
 fn written(stored: &StoredRun) -> Vec<u8> {
     let mut bytes = Vec::new();
-    let mut writer = Writer::new(&mut bytes, NOW).unwrap();
+    let mut writer = Writer::new(&mut bytes, NOW, &[]).unwrap();
     writer.write(stored).unwrap();
     writer.finish().unwrap();
     bytes
@@ -92,7 +101,7 @@ fn written(stored: &StoredRun) -> Vec<u8> {
 fn runs_in(bytes: &[u8]) -> anyhow::Result<Vec<StoredRun>> {
     let mut runs = Vec::new();
     read(bytes, |copy| {
-        runs.push(copy.stored);
+        runs.push(copy);
         Ok(())
     })?;
     Ok(runs)
@@ -123,6 +132,27 @@ proptest! {
         let runs = runs_in(&bytes[..cut.index(bytes.len())]).unwrap_or_default();
         prop_assert!(runs.iter().all(|run| *run == stored));
     }
+}
+
+#[test]
+fn a_large_inventory_comes_back_whole_or_not_at_all() {
+    let item = |number: u32| InventoryItem {
+        client: "codex".into(),
+        invocation: Invocation { version: Some("3.10".into()), ..Invocation::named(format!("=é&{number}")) },
+        also_called: number.is_multiple_of(2).then(|| "other".into()),
+        is_enabled: number.is_multiple_of(3),
+    };
+    let (changed, exported) = (NOW, Time(1_789_948_800_000));
+    let items = (0..1000).map(item).collect();
+    let inventory = [MemberInventory { user: "007".into(), machine: "m".into(), changed, exported, items }];
+    let mut bytes = Vec::new();
+    Writer::new(&mut bytes, NOW, &inventory).unwrap().finish().unwrap();
+    let text = String::from_utf8(bytes).unwrap();
+    let lines: Vec<&str> = text.lines().collect();
+    assert!(lines.len() > 3 && lines.iter().all(|line| line.len() < 32_767));
+    let inventories = |lines: &[&str]| read(lines.join("\n").as_bytes(), |_| Ok(())).unwrap().inventories;
+    assert_eq!(inventories(&lines), inventory);
+    assert_eq!(inventories(&lines[..lines.len() - 1]), []);
 }
 
 #[test]

@@ -12,6 +12,8 @@ fn a_row_sums_up_a_commands_runs() {
         "client": "claude", "command": "kit:wrap", "plugin": "kit", "plugin_version": "1.10.0", "source": "store",
         "installed": true, "runs": 2, "skill_uses": 0, "first_run_at": "2026-11-01T09:00:00.000Z",
         "last_run_at": "2026-11-02T09:00:00.000Z", "users": ["dev"], "cost_usd": 0.03, "findings": [],
+        "installed_by": ["dev"], "installed_versions": {"1.10.0": ["dev"]}, "behind": [],
+        "limit_on": null, "limit_name": null, "limit_period": null, "limit_usd": null,
     });
     assert_eq!(row(&home.rows("garden", &[]), "claude", "kit:wrap"), &expected);
     let kit = ["--plugin", "kit", "--client", "claude"];

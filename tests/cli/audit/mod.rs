@@ -3,7 +3,9 @@
 mod allow;
 mod findings;
 mod inventory;
+mod limits;
 mod log;
+mod team;
 
 use std::cell::Cell;
 use std::fs;

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::support::{Machine, fixture};
-use crate::team::{Sheet, import, members, parent_and_child};
+use crate::team::{Sheet, by_id, import, members, parent_and_child};
 use crate::transcript::{Transcript, machine};
 
 /// Every kind of run and name that the three members have.
@@ -91,8 +91,16 @@ fn a_damaged_file_is_refused_whole_with_its_row_column_and_cause() {
         (set("branch", "#NAME?"), "row 4, column branch: \"#NAME?\" is a spreadsheet's error"),
         (set("kind", "other"), "row 4, column kind: \"other\" is none of command, prompt, unrecorded"),
         (set("user", "someone"), "contradicts the same run in row 3"),
-        (set("format", "cmdmeter-2"), "row 4, column format: \"cmdmeter-2\" is a newer format"),
-        (clean[..clean.len() - 90].to_owned(), "row 4, column format: the empty cell should be cmdmeter-1"),
+        (set("format", "cmdmeter-3"), "row 4, column format: \"cmdmeter-3\" is a newer format"),
+        (set("work_nanos", ""), "row 4, column work_nanos: the empty cell has lost its value"),
+        (set("tools", "tool=Read&uses=2"), "row 4, column tools: \"tool=Read&uses=2\" is not a list"),
+        (set("inventory", "machine=a&skill=b"), "row 4, column inventory: \"machine=a&skill=b\" was changed"),
+        (clean.replacen(",reader,", ",writer,", 1), "row 2: the header lacks the column reader"),
+        (clean[..clean.len() - 5].to_owned(), "row 4, column end: the empty cell should be end"),
+        (
+            clean[..clean.rfind("cmdmeter").unwrap()].to_owned(),
+            "row 4, column format: the empty cell should be",
+        ),
         (sheet().edit(|rows| drop(rows.pop())).text(b','), "has only 1 of its 2 rows"),
         (sheet().edit(|rows| rows.swap(0, 1)).text(b','), "row 1: a run stands above the header"),
         (without_output.text(b','), "row 1: the header lacks the column output"),
@@ -139,16 +147,20 @@ fn one_damaged_file_does_not_hold_up_the_others() {
 }
 
 #[test]
-fn an_export_of_the_first_format_still_opens() {
-    let runs = Machine::new().runs(&["--from", fixture("formats/export-1.csv").to_str().unwrap()]);
-    let expected: Vec<Value> =
-        serde_json::from_slice(&std::fs::read(fixture("formats/export-1.runs.json")).unwrap()).unwrap();
-    assert_eq!(runs.len(), expected.len());
-    for (run, expected) in runs.iter().zip(&expected) {
-        expected
-            .as_object()
-            .unwrap()
-            .iter()
-            .for_each(|(field, value)| assert_eq!(&run[field], value, "{field}"));
+fn exports_of_every_format_open_alone_and_in_one_folder() {
+    let (lead, mut all) = (Machine::new(), Vec::new());
+    for format in ["export-1"] {
+        let read = |ending| std::fs::read(fixture(&format!("formats/{format}.{ending}"))).unwrap();
+        let path = lead.write(format!("team/{format}.csv"), read("csv"));
+        let runs = lead.runs(&["--from", path.to_str().unwrap()]);
+        let expected: Vec<Value> = serde_json::from_slice(&read("runs.json")).unwrap();
+        assert_eq!(runs.len(), expected.len());
+        for (run, expected) in runs.iter().zip(&expected) {
+            for (field, value) in expected.as_object().unwrap() {
+                assert_eq!(&run[field], value, "{format}: {field}");
+            }
+        }
+        all.extend(runs);
     }
+    assert_eq!(by_id(lead.runs(&["--from", "home/team"])), by_id(all));
 }

@@ -28,7 +28,8 @@ fn three_homes_imported_in_any_order_twice_give_all_their_runs() {
         assert!(runs.iter().any(|run| run[field] == value), "the homes should show {field} {value}");
     }
     for order in [[0, 1, 2], [0, 2, 1], [1, 0, 2], [1, 2, 0], [2, 0, 1], [2, 1, 0]] {
-        let (lead, files, count) = (Machine::new(), order.map(|member| &files[member]), runs.len());
+        let (lead, files) = (Machine::new(), order.map(|member| &files[member]));
+        let count = runs.iter().filter(|run| run["kind"] != "unrecorded").count();
         assert_eq!(
             import(&lead, &files),
             format!("Read 3 files: {count} runs added, 0 updated, 0 already known.\n")
@@ -95,14 +96,13 @@ fn a_subagent_exported_before_its_parent_is_not_counted_twice() {
 }
 
 #[test]
-fn local_calls_beat_an_import_before_or_after_they_are_read() {
+fn local_calls_beat_an_import_that_is_no_fuller_before_or_after_they_are_read() {
     let (parent, child) = parent_and_child();
-    let with_total = parent.clone().total(0, 20, 3);
     let more_in_total = Transcript::new("t").command("build").reply(1).total(0, 20, 8);
     let all_recorded = Transcript::new("t").command("build").reply(1).reply(7).total(0, 20, 8);
     for (theirs, mine) in [
         (vec![&child], vec![&parent, &child]),
-        (vec![&parent, &child], vec![&with_total]),
+        (vec![&parent, &child], vec![&parent, &child]),
         (vec![&more_in_total], vec![&all_recorded]),
     ] {
         let expected = machine(&mine).runs(&[]);

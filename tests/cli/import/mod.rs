@@ -1,2 +1,4 @@
+mod copies;
 mod files;
+mod folder;
 mod merging;

@@ -1,5 +1,6 @@
 //! `push` against a real server.
 
+mod copies;
 mod server;
 
 use serde_json::{Value, json};
@@ -69,7 +70,7 @@ fn a_run_that_grew_merged_lost_a_slice_or_was_repriced_counts_once() {
         assert_totals(&server, &member);
         said
     };
-    assert!(push().starts_with("Pushed 3 new or changed runs"));
+    assert!(push().starts_with("Pushed 2 new or changed runs"));
     assert!(push().starts_with("Pushed 0 new or changed runs"));
     member.write(parent.path(), parent.text());
     assert!(push().contains("withdrew 1"));
@@ -97,8 +98,8 @@ fn a_push_that_is_cut_off_resumes_and_counts_nothing_twice() {
     let member = machine(&[&Transcript::new("s").command("build").reply(1)]);
     import(&member, &[Sheet::parse(&member.ok(&["export"])).multiplied(7000).text(b',')]);
     let (url, fault) = server.relay();
-    // A batch is 5,000 runs, and about 4 MB.
-    for met in [Fault::CutAfter(100_000), Fault::LostAnswer, Fault::CutAfter(4_800_000)] {
+    // A batch is 5,000 runs, and about 7 MB. The first arrives though its answer is lost.
+    for met in [Fault::CutAfter(1_000_000), Fault::LostAnswer, Fault::CutAfter(1_000_000)] {
         *fault.lock().unwrap() = met;
         let done = member.run(&["push", &url]);
         assert!(done.code == 2 && done.stderr.contains("the connection failed"), "{done:?}");

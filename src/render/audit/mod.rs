@@ -1,19 +1,20 @@
 //! The audit's rows and log.
 
+mod team;
+
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 use comfy_table::presets;
 use serde_json::Value;
 
+pub use self::team::{coverage_notes, over_limit};
 use super::human::{counted, grouped, inert, list, short_id};
 use super::layout::GAP;
-use super::{Column, Format, Marks, Record, Table};
-use crate::audit::{Audit, Finding, Findings, Row, Use};
+use super::{Column, Format, Marks, Record, Table, text};
+use crate::audit::{Audit, Finding, Findings, OverLimit, Row, Use};
 use crate::model::{Money, Name, Outcome};
 use crate::report::Zone;
-
-pub const IMPORTS_NOTE: &str = "This covers everyone's imported runs, but the inventory is this machine's: \
-    never-ran means that nobody ran it.";
 
 pub const LOG_FIELDS: [&str; 11] = [
     "started_at",
@@ -47,10 +48,27 @@ fn names(findings: &Findings) -> Vec<&'static str> {
     findings.keys().map(|finding| finding.as_str()).collect()
 }
 
-pub fn record(row: &Row) -> Record {
+fn people<'a>(users: impl IntoIterator<Item = &'a Name>) -> Value {
+    users.into_iter().map(Name::as_str).collect()
+}
+
+/// The rows, then a record for each limit that was passed.
+pub fn records(audit: &Audit) -> impl Iterator<Item = Record> {
+    let over_limit = |over: &OverLimit| {
+        let users = over.users.iter().map(|user| (user.clone(), Default::default())).collect();
+        let findings = [(Finding::OverLimit, None)].into();
+        record(&Row { users, usage: over.usage, findings, ..Row::default() }, Some(over))
+    };
+    audit.rows.iter().map(|row| record(row, None)).chain(audit.over_limits.iter().map(over_limit))
+}
+
+pub fn record(row: &Row, over: Option<&OverLimit>) -> Record {
+    let known = |name: &Name| Some(name.as_str()).filter(|name| !name.is_empty()).into();
+    let versions =
+        row.holders.iter().filter_map(|(version, users)| Some((version.as_deref()?, people(users))));
     vec![
-        ("client", row.client.as_str().into()),
-        ("command", row.command.as_str().into()),
+        ("client", known(&row.client)),
+        ("command", known(&row.command)),
         ("plugin", text(&row.plugin)),
         ("plugin_version", text(&row.version)),
         ("source", text(&row.source)),
@@ -59,44 +77,79 @@ pub fn record(row: &Row) -> Record {
         ("skill_uses", row.loaded.into()),
         ("first_run_at", row.first_run.map(|time| time.to_string()).into()),
         ("last_run_at", row.last_run.map(|time| time.to_string()).into()),
-        ("users", row.users.iter().map(Name::as_str).collect()),
+        ("users", people(row.users.keys())),
         ("cost_usd", row.usage.cost.map(Money::dollars).into()),
         ("findings", names(&row.findings).into()),
+        ("installed_by", people(holders(row))),
+        ("installed_versions", versions.collect()),
+        ("behind", people(&row.behind)),
+        ("limit_on", over.map(|over| over.spender.as_str()).into()),
+        ("limit_name", over.map(|over| over.name.as_str()).into()),
+        ("limit_period", over.map(OverLimit::period).into()),
+        ("limit_usd", over.map(|over| over.limit.dollars()).into()),
     ]
 }
 
-pub fn table(audit: &Audit, zone: Zone) -> Table {
-    let mut table = Table::new([
-        Column::text("Client"),
-        Column::text("Command"),
-        Column::text("Version").optional(3),
-        Column::text("Source").optional(4),
-        Column::number("Typed"),
-        Column::number("Loaded"),
-        Column::text("Last run").optional(1),
-        Column::text("Users").optional(2),
-        Column::number("Cost"),
-        Column::text("Findings"),
-    ]);
+fn holders(row: &Row) -> BTreeSet<&Name> {
+    row.holders.values().flatten().collect()
+}
+
+/// One user's name, or how many there are.
+fn who<'a>(mut users: impl ExactSizeIterator<Item = &'a Name>) -> String {
+    match users.len() {
+        ..=1 => cell(&users.next().cloned()),
+        several => counted(several as u64, "user"),
+    }
+}
+
+pub fn write_tables(out: &mut dyn Write, format: Format, audit: &Audit, zone: Zone) -> io::Result<()> {
+    if !audit.rollouts.is_empty() {
+        team::rollouts(audit).write(out, format)?;
+        text::gap(out, format)?;
+    }
+    if audit.rows.is_empty() {
+        return audit.over_limits.iter().try_for_each(|over| text::paragraph(out, format, &over_limit(over)));
+    }
+    table(audit, zone).write(out, format)
+}
+
+fn table(audit: &Audit, zone: Zone) -> Table {
+    let is_team = !audit.coverage.members.is_empty();
+    let mut table = Table::new(
+        [
+            Column::text("Client"),
+            Column::text("Command"),
+            Column::text("Version").optional(3),
+            Column::text("Source").optional(4),
+            Column::number("Typed"),
+            Column::number("Loaded"),
+            Column::text("Last run").optional(1),
+            Column::text("Users").optional(2),
+            Column::number("Cost"),
+        ]
+        .into_iter()
+        .chain(is_team.then(|| Column::text("Installed by").optional(2)))
+        .chain([Column::text("Findings")]),
+    );
     let mut marks = Marks::default();
     marks.name_unpriced(audit.unpriced_models.iter().cloned());
     for row in &audit.rows {
-        let users = match row.users.len() {
-            ..=1 => cell(&row.users.first().cloned()),
-            several => counted(several as u64, "user"),
-        };
-        table.row([
-            row.client.to_string(),
-            row.command.to_string(),
-            cell(&row.version),
-            cell(&row.source),
-            grouped(row.typed),
-            grouped(row.loaded),
-            row.last_run.map(|time| zone.date(time).to_string()).unwrap_or_else(|| cell(&None)),
-            users,
-            marks.cost(&row.usage),
-            names(&row.findings).join(", "),
-        ]);
+        table.row(
+            [
+                row.client.to_string(),
+                row.command.to_string(),
+                cell(&row.version),
+                cell(&row.source),
+                grouped(row.typed),
+                grouped(row.loaded),
+                row.last_run.map(|time| zone.date(time).to_string()).unwrap_or_else(|| cell(&None)),
+                who(row.users.keys()),
+                marks.cost(&row.usage),
+            ]
+            .into_iter()
+            .chain(is_team.then(|| who(holders(row).into_iter())))
+            .chain([names(&row.findings).join(", ")]),
+        );
     }
     table.notes(audit.unused().iter().map(|sum| {
         format!(
@@ -108,9 +161,10 @@ pub fn table(audit: &Audit, zone: Zone) -> Table {
         )
     }));
     table.notes(reasons(audit));
+    table.notes(audit.over_limits.iter().map(over_limit));
     table.notes([summary(audit, &Finding::ALL).unwrap_or_else(|| "No findings.".to_owned())]);
     table.notes(marks.notes());
-    table.notes(audit.has_imports.then(|| IMPORTS_NOTE.to_owned()));
+    table.notes(coverage_notes(audit));
     table
 }
 
