@@ -6,23 +6,41 @@ use super::App;
 use super::reading::SourceArgs;
 use crate::clients;
 use crate::config::Glob;
+use crate::model::Name;
+use crate::team::Remote;
 use crate::report::{Filter, NO_TEAM, Names, PLAIN_PROMPTS, Query, UNRECORDED};
 
 /// Why the query selects no run.
 pub fn why(app: &App, source: &SourceArgs, query: &Query) -> Result<String> {
     let names = Names::all(query)?;
-    let Some((first, last)) = names.span else { return Ok(where_it_looked(app, source)) };
-    let filter = &query.filter;
-    let mut lines = misspelt(filter, &names);
+    let filtered = filtered_out(&query.filter, &names, |start| query.ledger.sessions_starting(start))?;
+    Ok(filtered.unwrap_or_else(|| where_it_looked(app, source)))
+}
+
+/// The same where a server may have been asked.
+pub fn why_there(app: &App, source: &SourceArgs, query: &Query, remote: Option<&Remote>) -> Result<String> {
+    let Some(remote) = remote else { return why(app, source, query) };
+    let filtered = filtered_out(&query.filter, &remote.names()?, |start| remote.sessions_starting(start))?;
+    Ok(filtered.unwrap_or_else(|| "The server has no runs. `cmdmeter push URL` sends them.".to_owned()))
+}
+
+/// `None` where there are no runs at all.
+fn filtered_out(
+    filter: &Filter,
+    names: &Names,
+    sessions_starting: impl Fn(&str) -> Result<Vec<Name>>,
+) -> Result<Option<String>> {
+    let Some((first, last)) = names.span else { return Ok(None) };
+    let mut lines = misspelt(filter, names);
     for start in &filter.sessions {
-        if query.ledger.sessions_starting(start)?.is_empty() {
+        if sessions_starting(start)?.is_empty() {
             lines.push(format!("No session starts with {start}; `cmdmeter session` lists them."));
         }
     }
     if lines.is_empty() {
         lines.push(format!("There are runs from {} to {}.", filter.zone.date(first), filter.zone.date(last)));
     }
-    Ok(format!("No runs match these filters.\n{}", lines.join("\n")))
+    Ok(Some(format!("No runs match these filters.\n{}", lines.join("\n"))))
 }
 
 /// A line for each name in the filters that no run has.

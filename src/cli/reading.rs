@@ -15,6 +15,7 @@ use crate::model::{Name, Time};
 use crate::pricing;
 use crate::render::Format;
 use crate::report::{Filter, Moment, Query, Zone};
+use crate::team::Server;
 
 #[derive(clap::Args)]
 pub struct FormatArg {
@@ -29,7 +30,7 @@ pub struct FormatArg {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Source")]
 pub struct SourceArgs {
-    /// Read only this home, folder, transcript or export, and leave the ledger alone
+    /// Read only this home, folder, transcript or export, and leave the ledger alone; report and why also take a ClickHouse URL
     #[arg(long, value_name = "PATH")]
     pub from: Vec<PathBuf>,
     /// Do not catch up with new transcript lines first
@@ -38,6 +39,13 @@ pub struct SourceArgs {
 }
 
 impl SourceArgs {
+    /// As [`SourceArgs::open`]; but where `--from` is a URL, that server and an empty ledger.
+    pub fn open_or_connect(&self, app: &App) -> Result<(Ledger, Option<Server>)> {
+        let Some(url) = self.from.iter().find(|path| is_url(path)) else { return Ok((self.open(app)?, None)) };
+        ensure!(self.from.len() == 1, "a server's URL must be the only --from");
+        Ok((Ledger::throwaway()?, Some(Server::new(&url.to_string_lossy(), &app.env)?)))
+    }
+
     /// The user's ledger, caught up; or a throwaway one for `--from`.
     pub fn open(&self, app: &App) -> Result<Ledger> {
         if !self.from.is_empty() {
@@ -47,10 +55,17 @@ impl SourceArgs {
     }
 }
 
+fn is_url(path: &Path) -> bool {
+    let text = path.to_string_lossy();
+    text.split_once("://").is_some_and(|(scheme, _)| scheme.len() > 1 && scheme.chars().all(char::is_alphanumeric))
+}
+
 /// A ledger of just what these paths hold.
 pub fn throwaway(app: &App, paths: &[impl AsRef<Path>]) -> Result<Ledger> {
     let ledger = Ledger::throwaway()?;
     for path in paths.iter().map(AsRef::as_ref) {
+        // A URL may hold a password, so it is not repeated.
+        ensure!(!is_url(path), "only `report` and `why` read from a server; this needs a home, a folder or a file");
         let found = Found::at(path)?;
         app.scan(&ledger, &found)?;
         if !found.sources.is_empty() && !path.is_dir() {

@@ -7,6 +7,7 @@ use super::reading::{FilterArgs, FormatArg, SourceArgs};
 use super::{App, Exit, nothing};
 use crate::model::Run;
 use crate::render::report::{self, Overview};
+use crate::team::Remote;
 use crate::report::{By, Dearest, Grouping, Label, Query, Report};
 
 const DEAREST_RUNS: usize = 5;
@@ -34,13 +35,14 @@ pub struct Args {
 }
 
 pub fn run(app: &App, args: Args, out: &mut dyn Write) -> Result<Exit> {
-    let ledger = args.source.open(app)?;
+    let (ledger, server) = args.source.open_or_connect(app)?;
     let query = args.filters.query(app, &ledger)?;
-    let (report, overview) = sum_up(&query, &args)?;
+    let remote = server.map(|server| Remote::new(server, &query)).transpose()?;
+    let (report, overview) = remote.as_ref().map_or_else(|| sum_up(&query, &args), |remote| ask(remote, &args))?;
     let format = args.format.format;
     let is_empty = report.rows.is_empty() && report.total.runs == 0;
     if is_empty {
-        say(nothing::why(app, &args.source, &query)?);
+        say(nothing::why_there(app, &args.source, &query, remote.as_ref())?);
     }
     if format.is_for_programs() {
         report::write_records(out, format, &report)?;
@@ -74,6 +76,15 @@ fn sum_up(query: &Query, args: &Args) -> Result<(Report, Option<Overview>)> {
         .filter(|_| is_mostly_prompts(&report))
         .map(|(projects, dearest)| Overview { projects: projects.finish(), dearest: dearest.finish() });
     Ok((report, overview))
+}
+
+fn ask(remote: &Remote, args: &Args) -> Result<(Report, Option<Overview>)> {
+    let report = remote.report(if args.by.is_empty() { &[By::Command] } else { &args.by }, args.with_follow_ups)?;
+    if !args.by.is_empty() || args.format.format.is_for_programs() || !is_mostly_prompts(&report) {
+        return Ok((report, None));
+    }
+    let projects = remote.report(&[By::Project], args.with_follow_ups)?;
+    Ok((report, Some(Overview { projects, dearest: remote.dearest(DEAREST_RUNS, args.with_follow_ups)? })))
 }
 
 /// A table of commands then says little.

@@ -7,6 +7,7 @@ use super::reading::{FilterArgs, FormatArg, SourceArgs};
 use super::{App, Exit, nothing};
 use crate::ledger::Order;
 use crate::render::why;
+use crate::team::Remote;
 use crate::report::{Inquiry, Why};
 
 /// Split the cost by its causes, and say what to change
@@ -28,17 +29,18 @@ pub struct Args {
 }
 
 pub fn run(app: &App, args: Args, out: &mut dyn Write) -> Result<Exit> {
-    let ledger = args.source.open(app)?;
+    let (ledger, server) = args.source.open_or_connect(app)?;
     let query = args.filters.query(app, &ledger)?;
+    let remote = server.map(|server| Remote::new(server, &query)).transpose()?;
     let mut inquiry = Inquiry::new(&query);
     query.each(Order::Any, |run| {
         inquiry.add(&run);
         Ok(())
     })?;
-    let why = Why::of(inquiry.finish(), &app.config.prices);
+    let why = Why::of(remote.as_ref().map_or_else(|| Ok(inquiry.finish()), Remote::evidence)?, &app.config.prices);
     let is_empty = why.runs == 0 && why.usage.known.is_none();
     if is_empty {
-        say(nothing::why(app, &args.source, &query)?);
+        say(nothing::why_there(app, &args.source, &query, remote.as_ref())?);
     }
     if !is_empty || args.format.format.is_for_programs() {
         why::write(out, args.format.format, &why, args.all)?;

@@ -45,7 +45,7 @@ impl Default for Filter {
     }
 }
 
-pub(super) fn allows(globs: &[Glob], name: Option<&str>) -> bool {
+pub fn allows(globs: &[Glob], name: Option<&str>) -> bool {
     globs.is_empty() || name.is_some_and(|name| globs.iter().any(|glob| glob.matches(name)))
 }
 

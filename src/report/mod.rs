@@ -26,7 +26,7 @@ pub use bootstrap::{Change, FEWEST_RUNS};
 pub use comparison::{Comparison, Driver, Verdict};
 pub use dashboard::{Dashboard, Days, Movement, Timeline, Totals, Trend, main_commands};
 pub use dearest::Dearest;
-pub use filter::{Filter, NO_TEAM, PLAIN_PROMPTS, UNRECORDED};
+pub use filter::{Filter, NO_TEAM, PLAIN_PROMPTS, UNRECORDED, allows};
 pub use grouping::{Direction, Grouping, Report, Row};
 pub use keys::{By, Label};
 pub use kinds::TokenKind;
@@ -39,7 +39,7 @@ pub use tree::{Branch, Role};
 pub use used::{Use, prompt_overrun};
 pub use uses::{Seen, Uses};
 pub use why::{
-    Advice, Evidence, FAR_ABOVE, Growth, Inquiry, LEAN_STARTUP, Sign, Toll, Topic, Why, dearest_tools,
+    Advice, DEEP_HISTORY, EXAMPLES, Evidence, FAR_ABOVE, Growth, Inquiry, LEAN_STARTUP, Sign, Toll, Topic, Why, dearest_tools,
     largest_causes, mcp_server,
 };
 pub use zone::Zone;

@@ -8,7 +8,7 @@ mod folder;
 mod format;
 mod import;
 
-pub use clickhouse::{Server, push};
+pub use clickhouse::{Remote, Server, push};
 pub use discover::{Exports, is_export};
 pub use export::export;
 pub use folder::refresh_export_dir;

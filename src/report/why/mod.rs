@@ -12,7 +12,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 pub use advice::{Advice, Topic};
-pub use evidence::{Evidence, FAR_ABOVE, Sign, Toll};
+pub use evidence::{DEEP_HISTORY, EXAMPLES, Evidence, FAR_ABOVE, Sign, Toll};
 pub use inquiry::Inquiry;
 pub use startup::{Growth, LEAN_STARTUP};
 

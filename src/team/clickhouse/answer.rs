@@ -27,6 +27,19 @@ impl Record {
     pub fn number<T: TryFrom<i64>>(&self, column: &str) -> Result<T> {
         self.read(column, whole)
     }
+
+    pub fn names(&self, column: &str) -> Result<Vec<Name>> {
+        self.read(column, |value| value.as_array()?.iter().map(|name| name.as_str().map(Name::new)).collect())
+    }
+
+    pub fn numbers(&self, column: &str) -> Result<Vec<i64>> {
+        self.read(column, |value| value.as_array()?.iter().map(whole).collect())
+    }
+
+    /// The choice whose place the column gives.
+    pub fn one_of<T: Copy>(&self, column: &str, choices: &[T]) -> Result<T> {
+        self.read(column, |value| choices.get(whole::<usize>(value)?).copied())
+    }
 }
 
 /// Some servers put numbers of 64 bits in quotes.

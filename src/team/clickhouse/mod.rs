@@ -6,9 +6,11 @@
 mod answer;
 mod proxy;
 mod push;
+mod remote;
 mod row;
 mod schema;
 mod server;
 
 pub use push::push;
+pub use remote::Remote;
 pub use server::Server;

@@ -14,6 +14,11 @@ pub fn columns() -> impl Iterator<Item = (&'static str, &'static str)> {
     TABLE.lines().filter_map(|line| line.strip_prefix("    ")?.trim_end_matches(',').split_once(' '))
 }
 
+/// Whether every release fills the column.
+pub fn is_in_first_release(column: &str) -> bool {
+    columns().take_while(|&(name, _)| name != "reader").any(|(name, _)| name == column)
+}
+
 /// None where the table is missing.
 pub fn columns_on(server: &Server) -> Result<Vec<Name>> {
     let query =

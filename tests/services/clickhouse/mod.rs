@@ -1,6 +1,7 @@
-//! `push` against a real server.
+//! `push` and `--from URL` against a real server.
 
 mod copies;
+mod questions;
 mod server;
 
 use serde_json::{Value, json};
