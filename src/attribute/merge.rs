@@ -65,7 +65,10 @@ fn first_difference(turn: &Turn, other: &Turn) -> Time {
 
 fn reaches_shelves(sighting: &mut Turn, StoredTurn { turn, shelved, .. }: &StoredTurn) -> bool {
     let Some(until) = *shelved else { return false };
+    // They are for the stored turn's calls, and tidying would use them up.
+    let retired = std::mem::take(&mut sighting.retired);
     sighting.tidy();
+    sighting.retired = retired;
     let is_shelved = |tool: &ToolUse| {
         let lacks_call = tool.call.is_some_and(|call| turn.call(call).or(sighting.call(call)).is_none());
         turn.tool(tool.key).is_none() && (tool.time <= until || tool.name.is_empty() || lacks_call)

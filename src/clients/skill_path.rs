@@ -18,6 +18,10 @@ impl<'a> SkillPath<'a> {
         let folder = parts.last().copied().unwrap_or_default();
         let cached = parts.windows(6).rev().find_map(|window| match *window {
             ["plugins", "cache", market, plugin, version, _] => Some((market, plugin, version)),
+            // Claude Code's `plugins` folder can be moved, and have any name.
+            [_, "cache", market, plugin, version, "skills"] if is_version(version) => {
+                Some((market, plugin, version))
+            }
             _ => None,
         });
         match cached {
@@ -43,6 +47,12 @@ impl<'a> SkillPath<'a> {
             source: self.source.map(Name::new),
         }
     }
+}
+
+/// A release's number or a commit's hash.
+fn is_version(text: &str) -> bool {
+    let is_hash = text.len() >= 7 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
+    is_hash || text == "unknown" || text.starts_with(|first: char| first.is_ascii_digit())
 }
 
 /// Tells `<home>/.claude/skills/…` from `<project>/.claude/skills/…`, for any client's dot folder.

@@ -33,7 +33,6 @@ fn main_checkout(worktree: &Path) -> Option<PathBuf> {
 /// For a folder that is gone, or on another machine with either kind of slash.
 fn by_name(folder: &str) -> Option<Project> {
     let parts: Vec<&str> = folder.split(['/', '\\']).filter(|part| !part.is_empty()).collect();
-    let worktree =
-        parts.windows(3).find(|parts| parts[1..] == [".claude", "worktrees"] || parts[1] == ".worktrees");
+    let worktree = parts.windows(3).find(|parts| parts[1] == ".worktrees");
     worktree.map_or(parts.last(), |parts| parts.first()).map(|name| Project::Folder(Name::new(name)))
 }

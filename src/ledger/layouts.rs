@@ -12,7 +12,7 @@ use crate::model::{
 layout!(Turn: origin, session, start, causes, command, skills, agent, outcome, continuations, project, branch,
     calls by calls, notes, forgotten, client, reader;
     since 2: previous, opening_bytes, is_stand_in, tools, stopped_by;
-    never: folder);
+    never: folder, retired);
 layout!(Call: key, time, model, tier, regional, skill, tokens, known, billed, estimate, compaction, claim, reader;
     since 2: asked_model);
 layout!(Tokens: input, cache_read, cache_write, cache_write_1h, output, reasoning, web_searches);
@@ -29,7 +29,7 @@ variants!(Claim: 0 Sole, 1 MainThread, 2 SideThread, 3 Copy);
 
 layout!(Total: key, session, time, after, through, covers_compaction, models, billed, lineage, client, reader);
 layout!(ModelTotal: model, tokens);
-layout!(Lineage: key, parent, copied);
+layout!(Lineage: key, parent, copied; since 2: own);
 
 layout!(Marks: first, least_prompt, last, last_write, compacted);
 layout!(LastCall: time, run, model, prompt, carried);

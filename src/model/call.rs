@@ -113,7 +113,8 @@ impl Call {
         }
     }
 
-    /// Takes the larger of each figure: a copy can be stale, but never too high.
+    /// Takes the larger of each figure, since a copy can be stale. But a gateway may open a stream with
+    /// an estimate of the prompt, so the prompt's counts are those of the copy that knows more.
     pub fn raise_to(&mut self, copy: &Self) {
         // Every field is named, so that a new one cannot be overlooked. Those passed over say where the
         // call stands, not what it was.
@@ -133,7 +134,14 @@ impl Call {
             claim: _,
             reader: _,
         } = copy;
-        self.tokens = self.tokens.zip(*tokens, u64::max);
+        let larger = self.tokens.zip(*tokens, u64::max);
+        let prompt = match known.cmp(&self.known) {
+            Ordering::Less => self.tokens,
+            Ordering::Equal => larger,
+            Ordering::Greater => *tokens,
+        };
+        let Tokens { output, reasoning, web_searches, .. } = larger;
+        self.tokens = Tokens { output, reasoning, web_searches, ..prompt };
         self.known = self.known.max(*known);
         self.billed = self.billed.max(*billed);
         self.estimate = self.estimate.max(*estimate);

@@ -28,6 +28,11 @@ impl Facts {
         }
     }
 
+    /// Drops a call that an older reader stored under this turn and key.
+    pub fn retire(&mut self, turn: Key, call: Key) {
+        self.turns.entry(turn).or_default().retired.push(call);
+    }
+
     /// Adds a use of a tool, or its result.
     pub fn tool(&mut self, turn: Key, tool: ToolUse) {
         let tools = &mut self.turns.entry(turn).or_default().tools;

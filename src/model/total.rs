@@ -45,6 +45,9 @@ pub struct Lineage {
     /// The copied calls that the total includes: what is known to be inherited even when no total
     /// of the parent's has been read.
     pub copied: Vec<ModelTotal>,
+    /// The main thread's calls in the total's own source that name no other origin. A copy that does not
+    /// name this session may have taken them to another.
+    pub own: Vec<ModelTotal>,
 }
 
 impl Total {

@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use super::{Call, Invocation, Key, Name, SkillUse, Time, ToolUse, sort_by_time};
+use super::{Call, Invocation, Key, KeySet, Name, SkillUse, Time, ToolUse, sort_by_time};
 
 /// A stretch of one thread with one cause: a typed prompt, a wake-up, a subagent's task or a row
 /// of a usage log.
@@ -35,6 +35,8 @@ pub struct Turn {
     pub branch: Option<Name>,
     pub calls: Vec<Call>,
     pub tools: Vec<ToolUse>,
+    /// Keys under which an older reader stored calls here that now have other keys, or none. Never stored.
+    pub retired: Vec<Key>,
     /// The guard's limit that ended the run. Like `notes`, it comes from a hook.
     pub stopped_by: Option<Name>,
     /// Installed versions and revisions that the hook saw live. They only fill gaps.
@@ -169,8 +171,9 @@ impl Turn {
         // Every field is named, so that a new one cannot be overlooked.
         #[rustfmt::skip]
         let Self {
-            forgotten, notes, stopped_by, outcome, mut calls, mut tools, reader: _, origin, session, start, previous,
-            opening_bytes, is_stand_in, causes, command, skills, agent, continuations, folder, project, branch, client,
+            forgotten, notes, stopped_by, outcome, mut calls, mut tools, mut retired, reader: _, origin, session,
+            start, previous, opening_bytes, is_stand_in, causes, command, skills, agent, continuations, folder,
+            project, branch, client,
         } = other;
         self.forgotten |= forgotten;
         for note in notes {
@@ -182,6 +185,7 @@ impl Turn {
         self.outcome = self.outcome.max(outcome);
         self.calls.append(&mut calls);
         self.tools.append(&mut tools);
+        self.retired.append(&mut retired);
         if is_replaced {
             return;
         }
@@ -215,6 +219,8 @@ impl Turn {
 
     /// Brings a merged turn into its one canonical form: a call a key, and no forgotten name.
     pub fn tidy(&mut self) {
+        let retired: KeySet = std::mem::take(&mut self.retired).into_iter().collect();
+        self.calls.retain(|call| call.reader >= self.reader || !retired.contains(&call.key));
         self.calls.sort_by_cached_key(|call| call.key);
         self.calls.dedup_by(|copy, call| {
             let same = copy.key == call.key;

@@ -1,10 +1,8 @@
 //! What the first bytes of a line show for certain. Anything unusual shows nothing, and is parsed.
 
-use std::sync::LazyLock;
-
-use memchr::memmem::Finder;
-
-use crate::jsonl::{self, Ignored, record};
+use super::report;
+use super::wire::UserBlock;
+use crate::jsonl::{self, Ignored, Scanner, record};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
@@ -35,6 +33,8 @@ impl Kind {
 pub struct Head<'a> {
     /// The value of `type`, if it is among them.
     kind: Option<&'a [u8]>,
+    /// The value of `isSidechain`, if it is in its usual place.
+    pub is_side: Option<bool>,
     /// The object from the member at which the look ended.
     rest: &'a [u8],
 }
@@ -44,6 +44,7 @@ impl<'a> Head<'a> {
         let mut rest = line.strip_prefix(b"{").unwrap_or_default();
         // Comparing with the usual keys is quicker than finding each key's end.
         rest = past(br#""parentUuid":"#, rest);
+        let is_side = rest.strip_prefix(br#""isSidechain":"#).map(|value| value.starts_with(b"true"));
         rest = past(br#""isSidechain":"#, rest);
         rest = past(br#""promptId":"#, rest);
         if let Some(key) = rest.strip_prefix(br#""userType":"external","#) {
@@ -52,7 +53,7 @@ impl<'a> Head<'a> {
             rest = past(br#""version":"#, rest);
             rest = past(br#""gitBranch":"#, rest);
         }
-        Self::from_member(rest)
+        Self { is_side, ..Self::from_member(rest) }
     }
 
     fn of(object: &'a [u8]) -> Self {
@@ -60,7 +61,7 @@ impl<'a> Head<'a> {
     }
 
     fn from_member(rest: &'a [u8]) -> Self {
-        let mut head = Self { kind: None, rest };
+        let mut head = Self { kind: None, is_side: None, rest };
         while let Some((key, value, rest)) = plain_member(head.rest) {
             head.rest = rest;
             if key == b"type" {
@@ -92,27 +93,22 @@ impl<'a> Head<'a> {
                 let quoted = data.as_ref().and_then(|data| data.inside(b"message"));
                 is_not(data, b"agent_progress") || is_not(quoted, b"assistant")
             }
-            Some(Kind::Attachment) | None => is_not(self.inside(b"attachment"), b"model_call"),
+            Some(Kind::Attachment) | None => {
+                let kind = self.inside(b"attachment").and_then(|attachment| attachment.kind);
+                kind.is_some_and(|kind| kind != b"model_call" && kind != b"queued_command")
+            }
             _ => false,
         }
     }
 
-    /// True for a tool's result that reports no subagent and no background work. Content that
-    /// imitates such a report only costs a parse.
-    pub fn is_plain_tool_result(&self) -> bool {
-        let blocks = self.rest.strip_prefix(br#""message":{"role":"user","content":["#);
-        self.kind() == Some(Kind::User)
-            && blocks.is_some_and(|blocks| Head::of(blocks).kind == Some(b"tool_result"))
-            && !may_report_work(self.rest)
+    /// The results in a line that reports no subagent and no background work. Their text is passed
+    /// over, and so is the rest of the line.
+    pub fn plain_tool_results(&self) -> Option<Vec<UserBlock<'a>>> {
+        let blocks = self.rest.strip_prefix(br#""message":{"role":"user","content":"#)?;
+        let is_result = Head::of(blocks.strip_prefix(b"[")?).kind == Some(b"tool_result");
+        let mut scanner = (self.kind() == Some(Kind::User) && is_result).then(|| Scanner::new(blocks))?;
+        scanner.value().ok().filter(|_| !report::may_name_work(scanner.rest))
     }
-}
-
-/// False if a tool result's line cannot hold the id of a subagent or of background work.
-pub fn may_report_work(line: &[u8]) -> bool {
-    static FINDERS: LazyLock<[Finder; 2]> = LazyLock::new(|| ["toolUseResult\"", "Id\""].map(Finder::new));
-    let [report, id] = &*FINDERS;
-    let report = report.find(line).map_or(&[][..], |at| &line[at..]);
-    id.find_iter(report).any(|at| report[..at].ends_with(b"agent") || report[..at].ends_with(b"ask"))
 }
 
 /// Whether Claude Code wrote the line, which may be cut short.

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::Claude;
+use super::{Claude, places};
 use crate::clients::Transcripts;
 use crate::clients::inventory::{
     ANY_DEPTH, Inventory, Manifest, Marketplace, MarketplaceSource, Naming, PluginId, Plugins, Provider,
@@ -100,7 +100,7 @@ impl Plugins for Claude {
         let recorded = projects.filter_map(|project| {
             fs::read_dir(project).ok()?.flatten().find_map(|entry| working_folder(&entry.path()))
         });
-        recorded.map(|folder| locate(env, &folder)).collect()
+        recorded.map(|folder| locate(env, places::outside_worktree(&folder))).collect()
     }
 }
 
@@ -127,8 +127,13 @@ fn switches(env: &Env, projects: &[&Path], inventory: &mut Inventory) -> BTreeMa
         .collect()
 }
 
+fn plugins_folder(env: &Env) -> PathBuf {
+    let moved = env.var("CLAUDE_CODE_PLUGIN_CACHE_DIR");
+    moved.map_or_else(|| Claude.folder(env).join("plugins"), |folder| env.expand(Path::new(&folder)))
+}
+
 fn add_installed_plugins(env: &Env, projects: &[&Path], inventory: &mut Inventory) {
-    let folder = Claude.folder(env).join("plugins");
+    let folder = plugins_folder(env);
     let Some(index) = inventory.read_json::<Index>(&folder.join("installed_plugins.json")) else { return };
     let marketplaces: BTreeMap<String, KnownMarketplace> =
         inventory.read_json(&folder.join("known_marketplaces.json")).unwrap_or_default();

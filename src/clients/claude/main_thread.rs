@@ -3,10 +3,13 @@
 use serde::{Deserialize, Serialize};
 
 use super::keys::{self, rank};
-use super::said::{self, Said};
+use super::report::Report;
+use super::said::{self, Notice, Said};
 use super::skills::{self, Role};
+use super::team::Team;
 use super::thread::{Thread, turn_at};
 use super::wire::{Assistant, ForkedFrom, Place, System, User};
+use super::{launches, schedule, team};
 use crate::jsonl::Text;
 use crate::model::{Call, Claim, Facts, Invocation, Key, Name, Origin, Outcome, Session, Time, Turn};
 
@@ -22,6 +25,12 @@ pub struct MainThread {
     after_caveat: bool,
     /// A turn without calls that may be a copy, and the prompt id on its line.
     unplaced: Option<(Key, Name)>,
+    /// A scheduled prompt is about to come, perhaps with the name of its schedule.
+    fired: Option<Option<Key>>,
+    team: Team,
+    /// The bytes of text in the current turn, counted until the source's first call.
+    opening_bytes: u64,
+    has_called: bool,
 }
 
 /// The line at which a turn opens.
@@ -53,19 +62,46 @@ impl Opening {
 }
 
 impl MainThread {
-    pub fn read_user(&mut self, line: &User, said: Said, bytes: &[u8], facts: &mut Facts) {
-        if matches!(said, Said::ToolResults) {
-            if let Some(thread) = &mut self.thread {
-                thread.results(line, bytes, facts);
-            }
-            return;
+    pub fn read_results(&mut self, line: &User, report: &Report, facts: &mut Facts) {
+        if let Some(thread) = &mut self.thread {
+            thread.results(line, report, facts);
+            schedule::read_report(thread, report, facts);
+            self.team.read_report(thread, line, report, facts);
         }
+    }
+
+    pub fn read_user(&mut self, line: &User, said: Said, facts: &mut Facts) {
+        let is_companion = matches!(said, Said::Meta | Said::SkillText(_) | Said::StackedCommand(_));
+        let before = self.thread.as_ref().map(|thread| thread.turn);
+        self.follow(line, said, facts);
+        if let Some(turn) = self.thread.as_ref().map(|thread| thread.turn).filter(|_| !self.has_called) {
+            if before != Some(turn) {
+                self.opening_bytes = 0;
+            } else if !is_companion {
+                return;
+            }
+            let texts = line.message.content.0.iter().filter_map(|block| block.text.as_ref());
+            self.opening_bytes += texts.map(|text| text.len() as u64).sum::<u64>();
+            facts.turn(turn, Turn { opening_bytes: self.opening_bytes, ..Turn::default() });
+        }
+    }
+
+    fn follow(&mut self, line: &User, said: Said, facts: &mut Facts) {
         if self.unplaced.as_ref().zip(line.prompt_id.as_deref()).is_some_and(|((_, own), next)| own != next) {
             self.place_in(&line.session_id, facts);
         }
         let after_caveat = std::mem::replace(&mut self.after_caveat, matches!(said, Said::Caveat));
+        let fired = self.fired.take().filter(|_| line.prompt_source.as_deref() != Some("typed"));
+        let is_scheduled = fired.is_some() || line.turn_origin.as_deref() == Some("scheduled");
         match said {
-            Said::Slash(name) if after_caveat => self.open_silent(line, Invocation::named(name), facts),
+            Said::Prompt | Said::Meta | Said::Slash(_) | Said::Command(_) if is_scheduled => {
+                let thread = self.wake_up(line, schedule::causes(line, fired.flatten()), facts);
+                if let Said::Command(name) = said {
+                    let role = Role::Skill(skills::load_key(&line.uuid));
+                    thread.skills.load(thread.turn, role, line.timestamp.0, Invocation::named(name), facts);
+                }
+            }
+            Said::Slash(name) if after_caveat => self.open_forked_skill(line, name, facts),
             Said::LocalCommand(name) if name == "compact" => {
                 self.open_silent(line, Invocation::built_in(name), facts);
             }
@@ -80,7 +116,15 @@ impl MainThread {
             Said::ShellCommand => {
                 self.local = Some(Opening { has_prompted: true, ..Opening::at(line, None) })
             }
-            Said::Notification { tool_use, task } => self.wake_up(line, tool_use, task, facts),
+            Said::Notification(notice) => _ = self.wake_up(line, causes_of(&notice, &line.session_id), facts),
+            Said::Teammate(sender) => {
+                let own = team::in_pane(line)
+                    .map(|(team, name)| vec![(rank::TEAMMATE, keys::teammate(team, name))]);
+                self.wake_up(line, own.unwrap_or_else(|| team::causes_of_message(line, sender)), facts);
+            }
+            Said::Outsider if !self.thread.as_ref().is_some_and(Thread::is_working) => {
+                self.wake_up(line, Vec::new(), facts);
+            }
             Said::Meta => self.read_meta(line),
             Said::LocalOutput => {
                 // Only a built-in prints to the terminal.
@@ -140,6 +184,9 @@ impl MainThread {
 
     pub fn read_system(&mut self, subtype: &str, line: &System, facts: &mut Facts) {
         let (time, content) = (line.timestamp.0, line.content.as_deref().unwrap_or_default());
+        if subtype == "scheduled_task_fire" {
+            self.fired = Some(line.task_id.as_deref().map(keys::schedule));
+        }
         let Some(thread) = &mut self.thread else { return };
         if subtype == "turn_duration" && thread.is_working() {
             thread.stand(Outcome::Completed, time, facts);
@@ -179,7 +226,13 @@ impl MainThread {
             }
             earlier => Self::take_over(earlier, line, origin, &call, facts),
         };
+        let is_replay = call.time < thread.start;
         thread.reply(line, bytes, call, facts);
+        if !is_replay {
+            schedule::read_reply(&thread, line, facts);
+            self.team.read_reply(&thread, line, bytes, facts);
+        }
+        (self.has_called, self.fired) = (true, None);
         self.thread = Some(thread);
     }
 
@@ -195,6 +248,7 @@ impl MainThread {
         let key = keys::turn_of_call(call.key);
         let mut turn = turn_at(&line.place(), Origin::Continued);
         turn.session = origin.map(named_origin).or(turn.session);
+        turn.previous = earlier.as_ref().map(|earlier| earlier.turn);
         let cause = match &earlier {
             Some(earlier) => {
                 facts.alias(earlier.turn, earlier.start, earlier.turn);
@@ -210,17 +264,24 @@ impl MainThread {
         thread
     }
 
-    fn wake_up(&mut self, line: &User, tool_use: Option<&str>, task: Option<&str>, facts: &mut Facts) {
-        let session = &*line.session_id;
-        let causes = [
-            (rank::TOOL_USE, tool_use.and_then(|id| keys::tool_use(session, id))),
-            (rank::AGENT, task.map(|id| keys::agent(session, id))),
-            (rank::TASK, task.map(|id| keys::task(session, id))),
-        ];
-        let causes = causes.into_iter().filter_map(|(rank, name)| Some((rank, name?))).collect();
-        let turn = Turn { causes, ..turn_at(&line.place(), Origin::Continued) };
+    /// Opens a turn that nobody typed. In a teammate's own session, it is a subagent's.
+    fn wake_up(&mut self, line: &User, causes: Vec<(u8, Key)>, facts: &mut Facts) -> &mut Thread {
+        let agent = team::in_pane(line).map(|(_, name)| name.name());
+        let origin = if agent.is_some() { Origin::Task } else { Origin::Continued };
+        let turn = Turn { causes, agent, ..turn_at(&line.place(), origin) };
+        let thread = self.open(Opening::at(line, None), &line.session_id, turn, facts);
         // Notifications that arrive together get one reply.
-        self.open(Opening::at(line, None), session, turn, facts).may_be_silent = true;
+        thread.may_be_silent = true;
+        thread
+    }
+
+    /// A typed `context: fork` skill. Its subagent names the prompt.
+    fn open_forked_skill(&mut self, line: &User, name: Name, facts: &mut Facts) {
+        self.open_silent(line, Invocation::named(name), facts);
+        if let Some((thread, prompt)) = self.thread.as_ref().zip(Opening::at(line, None).prompt) {
+            let key = keys::stand_in(thread.turn);
+            launches::stand_in(key, thread, &line.session_id, vec![(rank::PROMPT, prompt)], None, facts);
+        }
     }
 
     /// Opens the turn of a command whose calls are in another file, and so cannot name its session.
@@ -260,9 +321,10 @@ impl MainThread {
         self.open(opening, place.session, turn, facts)
     }
 
-    fn open(&mut self, opening: Opening, session: &str, turn: Turn, facts: &mut Facts) -> &mut Thread {
+    fn open(&mut self, opening: Opening, session: &str, mut turn: Turn, facts: &mut Facts) -> &mut Thread {
         if let Some(previous) = &mut self.thread {
             previous.give_way(facts);
+            turn.previous = Some(previous.turn).filter(|&previous| previous != opening.turn);
         }
         (self.local, self.unplaced) = (None, None);
         for name in opening.prompt.into_iter().chain([keys::main_thread(session)]) {
@@ -274,6 +336,15 @@ impl MainThread {
         }
         thread
     }
+}
+
+fn causes_of(notice: &Notice, session: &str) -> Vec<(u8, Key)> {
+    let causes = [
+        (rank::TOOL_USE, notice.tool_use.and_then(|id| keys::tool_use(session, id))),
+        (rank::AGENT, notice.task.map(|id| keys::agent(session, id))),
+        (rank::TASK, notice.task.map(|id| keys::task(session, id))),
+    ];
+    causes.into_iter().filter_map(|(rank, name)| Some((rank, name?))).collect()
 }
 
 fn forked_from<'a>(mark: Option<&'a ForkedFrom>) -> Option<&'a Text<'a>> {

@@ -4,18 +4,26 @@ mod agent_meta;
 mod calls;
 mod head;
 mod hooks;
+mod identity;
 mod ids;
 mod inventory;
 mod keys;
+mod launches;
 mod main_thread;
 mod model_calls;
+mod places;
 mod reader;
+mod report;
 mod said;
+mod schedule;
 mod settings;
 mod side_thread;
 mod skills;
+mod team;
 mod thread;
+mod tools;
 mod totals;
+mod usage;
 mod wire;
 
 use std::path::{Path, PathBuf};
@@ -53,8 +61,9 @@ impl Transcripts for Claude {
     }
 
     fn roots(&self, env: &Env) -> Vec<PathBuf> {
-        let of_version_1_0_30 = env.folder("XDG_CONFIG_HOME", ".config").join("claude");
-        let mut roots = vec![self.folder(env).join("projects"), of_version_1_0_30.join("projects")];
+        let mut roots = vec![self.folder(env).join("projects")];
+        roots.extend(places::further_roots(env));
+        roots.sort();
         roots.dedup();
         roots
     }
@@ -85,6 +94,10 @@ impl Transcripts for Claude {
     /// Early versions kept subagents' files beside the session's own.
     fn neighbours(&self, path: &Path) -> Vec<PathBuf> {
         [vec![path.with_extension("")], super::files_beside(path, |name| name.starts_with("agent-"))].concat()
+    }
+
+    fn reader_version(&self) -> u8 {
+        2
     }
 
     fn reader(&self, path: &Path, state: Option<&[u8]>) -> Option<Box<dyn Reading>> {

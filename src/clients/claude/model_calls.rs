@@ -7,7 +7,7 @@ use super::calls;
 use super::keys::{self, rank};
 use super::thread::turn_at;
 use super::wire::{AgentProgress, ModelCall, User};
-use crate::model::{Call, Claim, Facts, Key, Name, Origin, Turn};
+use crate::model::{Call, Claim, Facts, Key, Name, Origin, Outcome, Time, Turn};
 
 /// The agent id on the lines of `model-calls/calls.jsonl.record`.
 const RECORDER: &str = "model-calls";
@@ -47,7 +47,8 @@ impl Request {
         causes.extend(self.prompt.map(|prompt| (rank::PROMPT, prompt)));
         let agent = line.attachment.source.as_ref().filter(|_| !compaction).map(|source| source.name());
         // As a task it takes its cause's skill, and has no say in the run's outcome.
-        facts.turn(key, Turn { causes, agent, ..turn_at(&line.place(), Origin::Task) });
+        let outcome = Some((line.timestamp.0, Outcome::Completed));
+        facts.turn(key, Turn { causes, agent, outcome, ..turn_at(&line.place(), Origin::Task) });
         facts.call(key, Call { compaction, ..call });
     }
 }
@@ -58,11 +59,18 @@ pub fn read_quoted(line: &AgentProgress, facts: &mut Facts) {
     let tool_use = line.parent_tool_use_id.as_deref();
     let key = keys::first_task(session, line.data.agent_id.as_deref().or(tool_use).unwrap_or_default());
     let uuid = quoted.uuid.as_ref().unwrap_or(&line.uuid);
-    let Some(call) = quoted.message.call(quoted.request_id.as_deref(), uuid, key, line.timestamp.0) else {
-        return;
-    };
+    let Some(mut call) = quoted.message.call(None, line.timestamp.0) else { return };
+    let request = quoted.request_id.as_deref();
+    let id = quoted.message.id.as_deref().or(request).unwrap_or(uuid);
+    call.key = keys::call(id);
+    if !keys::is_unique(id) {
+        call.key = keys::call_by_counts(id, &call.tokens, request, key);
+        facts.retire(key, keys::former_call(id, &call.tokens, request, key));
+    }
     let mut causes = vec![(rank::MAIN_THREAD, keys::main_thread(session))];
     causes.extend(tool_use.and_then(|id| keys::tool_use(session, id)).map(|name| (rank::TOOL_USE, name)));
-    facts.turn(key, Turn { causes, ..turn_at(&line.place(), Origin::Task) });
+    // The closing reply is never quoted, and a quoted subagent ends before its parent does.
+    let outcome = Some((Time::MIN, Outcome::Completed));
+    facts.turn(key, Turn { causes, outcome, ..turn_at(&line.place(), Origin::Task) });
     facts.call(key, Call { claim: Claim::Copy, ..call });
 }

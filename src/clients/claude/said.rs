@@ -2,7 +2,7 @@
 
 use super::wire::User;
 use crate::jsonl::{Prose, Text};
-use crate::model::Name;
+use crate::model::{Name, Outcome};
 
 pub enum Said<'a> {
     Prompt,
@@ -17,10 +17,11 @@ pub enum Said<'a> {
     /// `!cmd`, which newer versions answer.
     ShellCommand,
     /// Background work has something to report.
-    Notification {
-        tool_use: Option<&'a str>,
-        task: Option<&'a str>,
-    },
+    Notification(Notice<'a>),
+    /// A message from this teammate, or from the team's lead.
+    Teammate(&'a str),
+    /// A message from another session or from a chat channel, which nobody typed here.
+    Outsider,
     /// A further task for a subagent.
     Coordinator,
     ToolResults,
@@ -38,6 +39,39 @@ pub enum Said<'a> {
     Nothing,
 }
 
+/// The report of background work.
+pub struct Notice<'a> {
+    pub tool_use: Option<&'a str>,
+    pub task: Option<&'a str>,
+    /// How the work ended, if it has.
+    pub outcome: Option<Outcome>,
+    /// The size of a subagent's last call.
+    pub tokens: Option<u64>,
+}
+
+impl<'a> Notice<'a> {
+    pub const OPENING: &'static str = "<task-notification>";
+
+    pub fn read(text: &'a str) -> Self {
+        // The summary and the result could imitate what comes before and after them.
+        let ids =
+            ["<summary>", "<result>"].iter().fold(text, |text, tag| text.split(tag).next().unwrap_or(text));
+        let usage = text.rsplit("</result>").next().and_then(|tail| between(tail, "<usage>", "</usage>"));
+        let tokens = usage.and_then(|usage| between(usage, "_tokens>", "<")?.parse::<u32>().ok());
+        Self {
+            tool_use: between(ids, "<tool-use-id>", "</tool-use-id>"),
+            task: between(ids, "<task-id>", "</task-id>"),
+            outcome: match between(ids, "<status>", "</status>") {
+                Some("completed") => Some(Outcome::Completed),
+                Some("failed") => Some(Outcome::Failed),
+                Some("killed" | "stopped") => Some(Outcome::Interrupted),
+                _ => None,
+            },
+            tokens: tokens.filter(|&tokens| tokens > 0).map(u64::from),
+        }
+    }
+}
+
 impl<'a> Said<'a> {
     pub fn by(line: &'a User) -> Self {
         let blocks = &line.message.content.0;
@@ -51,12 +85,17 @@ impl<'a> Said<'a> {
         let text = blocks.iter().rev().find_map(|block| block.text.as_ref());
         let sender = line.origin.as_ref().and_then(|origin| origin.kind.as_deref());
         let is_meta = line.is_meta == Some(true);
+        let is_typed = line.prompt_source.as_deref().is_some_and(|source| source != "system");
+        if let Some(teammate) = text.filter(|_| !is_typed).and_then(teammate_in) {
+            return Self::Teammate(teammate);
+        }
         match sender {
             Some("coordinator") => Self::Coordinator,
-            Some("task-notification") => Self::notification(text.map_or("", Prose::text)),
+            Some("task-notification") => Self::Notification(Notice::read(text.map_or("", Prose::text))),
+            Some("peer" | "channel") => Self::Outsider,
             _ if line.is_compact_summary == Some(true) => Self::Nothing,
             _ if is_meta => text.and_then(Self::injected).unwrap_or(Self::Meta),
-            _ if line.prompt_source.as_deref().is_some_and(|source| source != "system") => Self::Prompt,
+            _ if is_typed => Self::Prompt,
             _ => text
                 .and_then(|text| Self::injected(text).or_else(|| Self::unmarked(text, line)))
                 .unwrap_or(Self::Prompt),
@@ -98,22 +137,21 @@ impl<'a> Said<'a> {
             name().map(|name| if name.contains(':') { Self::Command(name) } else { Self::LocalCommand(name) })
         } else if text.starts_with("/") {
             command_name(text.text()).map(Self::Slash)
-        } else if text.starts_with("<task-notification>") {
-            Some(Self::notification(text.text()))
+        } else if text.starts_with(Notice::OPENING) {
+            Some(Self::Notification(Notice::read(text.text())))
         } else {
             text.starts_with("<bash-input>").then_some(Self::ShellCommand)
         }
     }
+}
 
-    fn notification(text: &'a str) -> Self {
-        // The ids come before the summary and the result, which could imitate them.
-        let ids =
-            ["<summary>", "<result>"].iter().fold(text, |text, tag| text.split(tag).next().unwrap_or(text));
-        Self::Notification {
-            tool_use: between(ids, "<tool-use-id>", "</tool-use-id>"),
-            task: between(ids, "<task-id>", "</task-id>"),
-        }
-    }
+/// The sender of a message that opens with its tag, perhaps after one line of the client's.
+fn teammate_in<'a>(text: &'a Prose) -> Option<&'a str> {
+    const TAG: &str = "<teammate-message ";
+    let is_introduced =
+        ["Another Claude session sent", "A peer session sent"].iter().any(|words| text.starts_with(words));
+    let message = if is_introduced { text.split_once('\n')?.1.trim_start() } else { text.text() };
+    between(message.strip_prefix(TAG)?.split('>').next()?, "teammate_id=\"", "\"")
 }
 
 /// The name in `/name arguments` or `name`. A path is none.

@@ -5,8 +5,10 @@ use memchr::memmem;
 use serde::{Deserialize, Serialize};
 
 use super::keys::{self, rank};
+use super::report::Report;
 use super::said::Said;
 use super::skills::Role;
+use super::team;
 use super::thread::{Thread, turn_at};
 use super::wire::{Assistant, Place, User};
 use crate::clients::SkillPath;
@@ -29,7 +31,7 @@ impl SideThread {
         self.thread.is_some() && self.agent.as_deref() == agent.map(|id| &**id)
     }
 
-    pub fn read_user(&mut self, line: &User, said: Said, bytes: &[u8], facts: &mut Facts) {
+    pub fn read_user(&mut self, line: &User, said: Said, report: &Report, facts: &mut Facts) {
         let is_known = self.is_of(line.agent_id.as_ref());
         let is_first = match said {
             // A fork agent's task comes with the result of the copied tool use.
@@ -48,19 +50,41 @@ impl SideThread {
         let is_idle = self.thread.as_ref().is_some_and(|thread| thread.outcome != Outcome::Open);
         if is_first {
             return self.open_first(line, &said, facts);
-        } else if matches!(said, Said::Coordinator) || (is_idle && matches!(said, Said::Prompt)) {
-            self.open(keys::turn(&line.uuid), &line.place(), prompt_causes(line), facts);
-            return;
+        } else if matches!(said, Said::Coordinator)
+            || (is_idle && matches!(said, Said::Prompt | Said::Teammate(_)))
+        {
+            return self.open_later(line, &said, facts);
         }
         let Some(thread) = &mut self.thread else { return };
         match said {
-            Said::ToolResults => thread.results(line, bytes, facts),
+            Said::ToolResults => thread.results(line, report, facts),
             Said::SkillText(folder) if line.source_tool_use_id.is_some() => {
                 thread.skills.locate(thread.turn, line.source_tool_use_id.as_deref(), &folder, facts);
             }
             Said::Interrupt => thread.stand(Outcome::Interrupted, line.timestamp.0, facts),
             _ => {}
         }
+    }
+
+    fn open_later(&mut self, line: &User, said: &Said, facts: &mut Facts) {
+        let (key, session, mut causes) = (keys::turn(&line.uuid), &*line.session_id, prompt_causes(line));
+        if let Some(agent) = &self.agent {
+            causes.push((rank::LAUNCH, keys::task(session, agent)));
+            causes.extend(team::cause_of_task(session, agent).filter(|_| matches!(said, Said::Teammate(_))));
+        }
+        let previous = self.thread.as_ref().map(|thread| thread.turn).filter(|&previous| previous != key);
+        self.open(key, &line.place(), causes, facts);
+        facts.turn(key, Turn { previous, ..Turn::default() });
+    }
+
+    /// Whether a reply is the parent's, as copied to the top of a fork agent's file.
+    pub fn is_copied_launch(&self, line: &Assistant) -> bool {
+        self.awaits_task() && line.message.tools().any(|(_, _, tool)| matches!(tool, "Agent" | "Task"))
+    }
+
+    /// Whether the calls are the subagent's own for certain. The client's helpers replay the conversation.
+    pub fn has_own_calls(&self) -> bool {
+        !self.awaits_task() && self.agent.as_deref().and_then(helper_kind).is_none()
     }
 
     fn open_first(&mut self, line: &User, said: &Said, facts: &mut Facts) {
@@ -118,6 +142,10 @@ impl SideThread {
     fn open(&mut self, key: Key, place: &Place, causes: Vec<(u8, Key)>, facts: &mut Facts) -> &mut Thread {
         if let Some(agent) = &self.agent {
             facts.alias(keys::agent(place.session, agent), place.time, key);
+        }
+        // Inline subagents interleave, so this one's end may be taken for the next one's.
+        if let Some(earlier) = self.thread.as_mut().filter(|earlier| earlier.turn != key) {
+            earlier.give_way(facts);
         }
         let helper = self.agent.as_deref().and_then(helper_kind);
         let turn = Turn { causes, agent: helper, ..turn_at(place, Origin::Task) };

@@ -5,10 +5,12 @@ use std::sync::LazyLock;
 use memchr::memmem::Finder;
 use serde::{Deserialize, Serialize};
 
+use super::report::Report;
 use super::skills::{self, Role, Skills};
+use super::tools::Tools;
 use super::wire::{self, Assistant, Place, User};
-use super::{head, keys, said};
-use crate::jsonl::{self, Text};
+use super::{keys, places, said};
+use crate::jsonl::{self, Parse, Text};
 use crate::model::{Call, Claim, Facts, Invocation, Key, Name, Origin, Outcome, Session, Time, Turn};
 
 static BACKGROUND: LazyLock<Finder> = LazyLock::new(|| Finder::new("run_in_background"));
@@ -20,11 +22,16 @@ pub struct Thread {
     /// The session in which the turn's calls were made.
     pub session: Name,
     pub skills: Skills,
+    pub tools: Tools,
     /// `Copy` where the turn's opening line is not in this source.
     pub claim: Claim,
     pub outcome: Outcome,
     /// Whether the turn has done its job without a call, should the next one begin first.
     pub may_be_silent: bool,
+    /// When the model last wrote, or else when the turn began.
+    pub last_reply: Time,
+    /// The last call asked for a tool whose result may say more than its head shows.
+    pub awaits_report: bool,
     outcome_time: Time,
     last_call: Option<Key>,
     continuations: u32,
@@ -39,7 +46,7 @@ pub fn turn_at(place: &Place, origin: Origin) -> Turn {
         folder: place
             .folder
             .and_then(|folder| jsonl::parse(folder.0).ok())
-            .map(|folder: Text| Name::new(&*folder)),
+            .map(|folder: Text| Name::new(places::outside_worktree(&folder))),
         // The client writes HEAD outside a repository, too.
         branch: place.branch.filter(|branch| !matches!(&***branch, "" | "HEAD")).map(Text::name),
         ..Turn::default()
@@ -56,6 +63,9 @@ impl Thread {
             start,
             session,
             skills: Skills::default(),
+            tools: Tools::default(),
+            last_reply: start,
+            awaits_report: false,
             claim,
             outcome: Outcome::Open,
             may_be_silent: false,
@@ -106,29 +116,32 @@ impl Thread {
                 let agent = line.attribution_agent.as_ref().map(Text::name);
                 facts.turn(self.turn, Turn { agent, ..Turn::default() });
             }
-            self.last_call = Some(call.key);
+            (self.last_call, self.awaits_report) = (Some(call.key), false);
             call.skill = self.skills.attribute(self.turn, line, facts);
         }
-        let advisor_calls = line.message.advisor_calls(&call);
-        facts.call(self.turn, call);
-        for call in advisor_calls {
+        // A fork agent's file opens with a copy of the very tool use that started it.
+        let is_own = !is_replay && (self.claim != Claim::Copy || line.is_sidechain != Some(true));
+        if is_own {
+            self.last_reply = call.time;
+            self.tools.request(self.turn, &call, line.message.blocks(), facts);
+            self.note_tool_uses(line, bytes, facts);
+        }
+        let inner_calls = line.message.inner_calls(&call);
+        for call in [call].into_iter().chain(inner_calls) {
             facts.call(self.turn, call);
         }
         if !is_replay {
             self.stand(line.message.outcome(), line.timestamp.0, facts);
-            // A fork agent's file opens with a copy of the very tool use that started it.
-            if self.claim != Claim::Copy || line.is_sidechain != Some(true) {
-                self.note_tool_uses(line, bytes, facts);
-            }
         }
     }
 
     fn note_tool_uses(&mut self, line: &Assistant, bytes: &[u8], facts: &mut Facts) {
-        for (index, block) in line.message.blocks().iter().enumerate() {
-            let (Some(id), Some(tool)) = (&block.id, block.name.as_deref()) else { continue };
+        for (index, id, tool) in line.message.tools() {
+            self.awaits_report |= matches!(tool, "Agent" | "Task" | "CronCreate" | "StructuredOutput");
             let may_start_work = match tool {
                 "Skill" | "SlashCommand" => {
-                    if let Some(name) = requested_skill(bytes, index) {
+                    let input = input_of::<wire::SkillInput>(bytes, index);
+                    if let Some(name) = input.and_then(|input| said::command_name(&input.skill)) {
                         self.skills.request(id, name);
                     }
                     true
@@ -143,16 +156,19 @@ impl Thread {
         }
     }
 
-    /// Reads a line of tool results; `bytes` is that line.
-    pub fn results(&mut self, line: &User, bytes: &[u8], facts: &mut Facts) {
+    pub fn results(&mut self, line: &User, work: &Report, facts: &mut Facts) {
         let (time, session) = (line.timestamp.0, &*line.session_id);
-        let report = head::may_report_work(bytes).then(|| jsonl::parse::<wire::ToolReport>(bytes).ok());
-        let work = report.flatten().map(|report| report.tool_use_result).unwrap_or_default();
+        if self.awaits_report && line.tool_ends_turn == Some(true) {
+            self.stand(Outcome::Completed, time, facts);
+        }
         // The to-do tools number their items, and call those tasks too.
         let task = work.task_id.as_ref().filter(|id| !id.bytes().all(|byte| byte.is_ascii_digit()));
         let started = work.agent_id.as_ref().or(work.background_task_id.as_ref()).or(task);
         if let Some(task) = started {
             facts.alias(keys::task(session, task), time, self.turn);
+            if self.session != session {
+                facts.alias(keys::task(&self.session, task), time, self.turn);
+            }
         }
         for block in &line.message.content.0 {
             let Some(id) = &block.tool_use_id else { continue };
@@ -169,9 +185,14 @@ impl Thread {
             match &work.agent_id {
                 // The subagent's own lines add to this one use: the model may have left out the prefix.
                 Some(agent) => {
-                    let key = keys::first_task(session, agent);
-                    let causes = vec![(keys::rank::TASK, keys::task(session, agent))];
-                    facts.turn(key, Turn { causes, ..turn_at(&line.place(), Origin::Task) });
+                    let key = keys::first_task(&self.session, agent);
+                    let causes = keys::tool_use(session, id)
+                        .map(|name| (keys::rank::TOOL_USE, name))
+                        .into_iter()
+                        .collect();
+                    let outcome =
+                        Some((Time::MIN, Outcome::Completed)).filter(|_| work.background != Some(true));
+                    facts.turn(key, Turn { causes, outcome, ..turn_at(&line.place(), Origin::Task) });
                     skills::report(key, Role::Forked, time, skill, facts);
                 }
                 None => self.skills.load(self.turn, Role::Skill(skills::load_key(id)), time, skill, facts),
@@ -180,8 +201,8 @@ impl Thread {
     }
 }
 
-fn requested_skill(line: &[u8], block: usize) -> Option<Name> {
-    let requests: wire::SkillRequests = jsonl::parse(line).ok()?;
-    let input = requests.message.content.get(block)?.input.as_ref()?;
-    said::command_name(&jsonl::parse::<wire::SkillInput>(input.0).ok()?.skill)
+/// The input of the tool that a block of an assistant line asks for.
+pub fn input_of<'a, T: Parse<'a>>(line: &'a [u8], block: usize) -> Option<T> {
+    let requests: wire::Requests = jsonl::parse(line).ok()?;
+    jsonl::parse(requests.message.content.get(block)?.input.as_ref()?.0).ok()
 }

@@ -1,14 +1,13 @@
 //! The running totals (`cost-state`) that the client writes on leaving a session.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::keys;
 use super::wire::{CostState, ModelUsage};
 use crate::jsonl::{BadLine, Text};
 use crate::model::{Call, Facts, Key, Lineage, ModelTotal, Name, Time, Tokens, Total};
-
-/// More than the sessions in a chain of forks, times their models.
-const MAX_COPIED_SUMS: usize = 64;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Totals {
@@ -18,17 +17,20 @@ pub struct Totals {
     unbounded: Option<(Key, Name)>,
     /// The session from which the last copied call came.
     parent: Option<Name>,
-    copied: Vec<Copied>,
-    /// The last copied call, whose further lines must not count again.
-    last_copy: Option<(Key, Tokens)>,
+    /// The main thread's calls, in the order of the sessions that made them.
+    stretches: Vec<Stretch>,
+    /// The last call and what was added for it, which its further lines replace.
+    last_call: Option<(Key, Tokens)>,
 }
 
-/// The calls copied from one session, for one model.
+/// Successive calls from one session.
 #[derive(Serialize, Deserialize)]
-struct Copied {
-    session: Name,
+struct Stretch {
+    /// `None` where the lines name no other session.
+    origin: Option<Name>,
+    earliest: Time,
     latest: Time,
-    sum: ModelTotal,
+    by_model: BTreeMap<Name, Tokens>,
 }
 
 impl Totals {
@@ -43,30 +45,37 @@ impl Totals {
         }
     }
 
-    /// Notes a line that was copied from the session `origin`.
-    pub fn note_copy(&mut self, origin: &Text, call: Option<&Call>) {
-        let session = origin.name();
-        self.parent = Some(session.clone());
-        let Some(call) = call else { return };
-        let counted = self.last_copy.filter(|(key, _)| *key == call.key).unwrap_or_default().1;
-        self.last_copy = Some((call.key, counted.zip(call.tokens, u64::max)));
-        let tokens = call.tokens.zip(counted, u64::saturating_sub);
-        let has_room = self.copied.len() < MAX_COPIED_SUMS;
-        match self
-            .copied
-            .iter_mut()
-            .find(|copied| copied.session == session && copied.sum.model == call.model)
-        {
-            Some(copied) => {
-                copied.sum.tokens += tokens;
-                copied.latest = copied.latest.max(call.time);
-            }
-            None if has_room => {
-                let sum = ModelTotal { model: call.model.clone(), tokens };
-                self.copied.push(Copied { session, latest: call.time, sum });
-            }
-            None => {}
+    /// Notes the other session that a reply names as its origin, if any.
+    pub fn note_origin(&mut self, origin: Option<&Text>) {
+        if let Some(origin) = origin {
+            self.parent = Some(origin.name());
         }
+    }
+
+    /// Notes one line of a call on the main thread.
+    pub fn note_call(&mut self, origin: Option<&Text>, call: &Call) {
+        let origin = origin.map(Text::name);
+        if self.stretches.last().is_none_or(|stretch| stretch.origin != origin) {
+            let by_model = BTreeMap::new();
+            self.stretches.push(Stretch { origin, earliest: call.time, latest: call.time, by_model });
+        }
+        let Some(stretch) = self.stretches.last_mut() else { return };
+        let counted = self.last_call.filter(|(key, _)| *key == call.key).unwrap_or_default().1;
+        let tokens = Tokens { output: call.tokens.output.max(counted.output), ..call.tokens };
+        self.last_call = Some((call.key, tokens));
+        let sum =
+            stretch.by_model.entry(call.asked_model.as_ref().unwrap_or(&call.model).clone()).or_default();
+        *sum = sum.zip(counted, u64::saturating_sub);
+        *sum += tokens;
+        stretch.latest = stretch.latest.max(call.time);
+    }
+
+    fn sum(&self, is_wanted: impl Fn(&Stretch) -> bool) -> Vec<ModelTotal> {
+        let mut sums = BTreeMap::<&Name, Tokens>::new();
+        for (model, tokens) in self.stretches.iter().filter(|it| is_wanted(it)).flat_map(|it| &it.by_model) {
+            *sums.entry(model).or_default() += *tokens;
+        }
+        sums.into_iter().map(|(model, tokens)| ModelTotal { model: model.clone(), tokens }).collect()
     }
 
     pub fn read(&mut self, line: &CostState, facts: &mut Facts) -> Result<(), BadLine> {
@@ -80,15 +89,15 @@ impl Totals {
         self.clock = self.clock.max(start).plus_ms(1);
         let key = lineage.and_number(self.clock.0);
         // `/branch` copies calls too, but starts a new total after them.
-        let inherited = self.copied.iter().filter(|copied| copied.latest >= start);
-        let copied = inherited.map(|copied| copied.sum.clone()).collect();
+        let copied = self.sum(|stretch| stretch.origin.is_some() && stretch.latest >= start);
+        let own = self.sum(|stretch| stretch.origin.is_none() && stretch.earliest >= start);
         facts.total(Total {
             key,
             session: session.clone(),
             time: self.clock,
             covers_compaction: true,
             models: line.model_usage.iter().map(|(model, usage)| model_total(model, usage)).collect(),
-            lineage: Some(Lineage { key: lineage, parent: self.parent.clone(), copied }),
+            lineage: Some(Lineage { key: lineage, parent: self.parent.clone(), copied, own }),
             ..Total::default()
         });
         self.unbounded = Some((key, session));

@@ -1,12 +1,10 @@
 //! The parts of Claude Code's lines that matter. Unknown keys are ignored.
 
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
-
-use memchr::memmem::Finder;
 
 use super::ids::Ids;
-use crate::jsonl::{self, BadLine, Count, Parse, Prose, Raw, Scanner, Stamp, Text, Wide, record};
+use super::usage::Usage;
+use crate::jsonl::{BadLine, Ignored, Parse, Prose, Raw, Scanner, Stamp, Text, Wide, record};
 use crate::model::{Name, Time};
 
 record! {
@@ -63,6 +61,8 @@ macro_rules! conversation_line {
 conversation_line!(User {
     "parentUuid" => pub parent_uuid: Option<Text<'a>>,
     "isSidechain" => pub is_sidechain: Option<bool>,
+    "teamName" => pub team_name: Option<Text<'a>>,
+    "agentName" => pub agent_name: Option<Text<'a>>,
     "promptId" => pub prompt_id: Option<Text<'a>>,
     "turnPromptId" => pub turn_prompt_id: Option<Text<'a>>,
     "agentId" => pub agent_id: Option<Text<'a>>,
@@ -74,6 +74,9 @@ conversation_line!(User {
     "sourceToolUseID" => pub source_tool_use_id: Option<Text<'a>>,
     "isMeta" => pub is_meta: Option<bool>,
     "isCompactSummary" => pub is_compact_summary: Option<bool>,
+    "turnOrigin" => pub turn_origin: Option<Text<'a>>,
+    "scheduledTaskId" => pub scheduled_task_id: Option<Text<'a>>,
+    "toolEndsTurn" => pub tool_ends_turn: Option<bool>,
     "stackedExpansion" => pub stacked_expansion: Option<bool>,
 });
 
@@ -83,6 +86,7 @@ conversation_line!(Assistant {
     "agentId" => pub agent_id: Option<Text<'a>>,
     "message" required => pub message: Reply<'a>,
     "requestId" => pub request_id: Option<Text<'a>>,
+    "requestedModel" => pub requested_model: Option<Text<'a>>,
     "requestSessionId" => pub request_session_id: Option<Text<'a>>,
     "forkedFrom" => pub forked_from: Option<ForkedFrom<'a>>,
     "attributionAgent" => pub attribution_agent: Option<Text<'a>>,
@@ -91,6 +95,12 @@ conversation_line!(Assistant {
     "isApiErrorMessage" => pub is_api_error_message: Option<bool>,
     "type" required => pub kind: Text<'a>,
 });
+
+impl Assistant<'_> {
+    pub fn call_id(&self) -> &str {
+        self.message.id.as_ref().or(self.request_id.as_ref()).unwrap_or(&self.uuid)
+    }
+}
 
 conversation_line!(AgentProgress {
     "data" required => pub data: QuotedReply<'a>,
@@ -106,6 +116,7 @@ record! {
         "timestamp" required => pub timestamp: Stamp,
         "sessionId" => pub session_id: Text<'a>,
         "content" => pub content: Option<Text<'a>>,
+        "taskId" => pub task_id: Option<Text<'a>>,
         "isSidechain" => pub is_sidechain: Option<bool>,
     }
 
@@ -126,10 +137,17 @@ record! {
     }
 
     pub struct UserBlock<'a> {
+        "tool_use_id" => pub tool_use_id: Option<Text<'a>>,
         "type" => pub kind: Option<Text<'a>>,
         "text" => pub text: Option<Prose<'a>>,
-        "tool_use_id" => pub tool_use_id: Option<Text<'a>>,
+        "content" => pub content: Option<Raw<'a>>,
         "is_error" => pub is_error: Option<bool>,
+    }
+
+    pub struct ResultPart<'a> {
+        "type",
+        "text" => pub text: Option<Prose<'a>>,
+        "source" => pub source: Option<Ignored>,
     }
 
     pub struct Reply<'a> {
@@ -140,7 +158,7 @@ record! {
         "content" => pub content: Option<Content<ReplyBlock<'a>>>,
         "stop_reason" => pub stop_reason: Option<Text<'a>>,
         "stop_sequence",
-        "stop_details",
+        "stop_details" => pub stop_details: Option<Raw<'a>>,
         "usage" => pub usage: Option<Usage<'a>>,
         "diagnostics",
     }
@@ -149,6 +167,12 @@ record! {
 impl Reply<'_> {
     pub fn blocks(&self) -> &[ReplyBlock<'_>] {
         self.content.as_ref().map_or(&[], |content| &content.0)
+    }
+
+    /// The place among the blocks, the id and the name of each tool that is asked for.
+    pub fn tools(&self) -> impl Iterator<Item = (usize, &str, &str)> {
+        let blocks = self.blocks().iter().enumerate();
+        blocks.filter_map(|(index, block)| Some((index, block.id.as_deref()?, block.name.as_deref()?)))
     }
 }
 
@@ -162,6 +186,9 @@ record! {
         "text",
         "thinking",
         "signature",
+        // Of a `fallback` block: the model that declined, and why.
+        "from" => pub from: Option<Raw<'a>>,
+        "trigger" => pub trigger: Option<Raw<'a>>,
     }
 }
 
@@ -190,70 +217,23 @@ impl<'a, B: Parse<'a> + From<Prose<'a>>> Parse<'a> for Content<B> {
     }
 }
 
-record! {
-    pub struct Usage<'a> {
-        "input_tokens" => pub input_tokens: Count,
-        "cache_creation_input_tokens" => pub cache_creation_input_tokens: Count,
-        "cache_read_input_tokens" => pub cache_read_input_tokens: Count,
-        "output_tokens" => pub output_tokens: Count,
-        "output_tokens_details" => pub output_tokens_details: Option<OutputDetails>,
-        "server_tool_use" => pub server_tool_use: Option<ServerToolUse>,
-        "service_tier" => pub service_tier: Option<Text<'a>>,
-        "cache_creation" => pub cache_creation: Option<CacheCreation>,
-        "inference_geo" => pub inference_geo: Option<Text<'a>>,
-        "iterations" => pub iterations: Option<Advice<'a>>,
-        "speed" => pub speed: Option<Text<'a>>,
-        // Of an iteration.
-        "type" => pub kind: Option<Text<'a>>,
-        "model" => pub model: Option<Text<'a>>,
-    }
-}
-
-/// The iterations that went to an advisor model. The others repeat the usage, and are mostly alone.
-#[derive(Default)]
-pub struct Advice<'a>(pub Vec<Usage<'a>>);
-
-impl<'a> Parse<'a> for Advice<'a> {
-    fn read(&mut self, scanner: &mut Scanner<'a>) -> Result<(), BadLine> {
-        const KIND: &str = "advisor_message";
-        static FINDER: LazyLock<Finder> = LazyLock::new(|| Finder::new(KIND));
-        let Raw(list) = scanner.value()?;
-        if FINDER.find(list).is_some() {
-            self.0 = jsonl::parse(list)?;
-            self.0.retain(|usage| usage.kind.as_deref() == Some(KIND));
-        }
-        Ok(())
+impl Letter<'_> {
+    pub fn to(&self) -> Option<&str> {
+        self.to.as_deref().or(self.recipient.as_deref())
     }
 }
 
 record! {
-    #[derive(Clone, Copy)]
-    pub struct CacheCreation {
-        "ephemeral_1h_input_tokens" => pub ephemeral_1h_input_tokens: Count,
-        "ephemeral_5m_input_tokens" => pub ephemeral_5m_input_tokens: Count,
+    /// An assistant line once more, for the input of a tool that we know. Other tools' has any shape.
+    pub struct Requests<'a> {
+        "message" required => pub message: RequestBlocks<'a>,
     }
 
-    #[derive(Clone, Copy)]
-    pub struct OutputDetails {
-        "thinking_tokens" => pub thinking_tokens: Count,
+    pub struct RequestBlocks<'a> {
+        "content" required => pub content: Vec<RequestBlock<'a>>,
     }
 
-    #[derive(Clone, Copy)]
-    pub struct ServerToolUse {
-        "web_search_requests" => pub web_search_requests: Count,
-        "web_fetch_requests",
-    }
-
-    /// An assistant line once more, for the input of its skill tools. Other tools' input has any shape.
-    pub struct SkillRequests<'a> {
-        "message" required => pub message: SkillRequestBlocks<'a>,
-    }
-
-    pub struct SkillRequestBlocks<'a> {
-        "content" required => pub content: Vec<SkillRequestBlock<'a>>,
-    }
-
-    pub struct SkillRequestBlock<'a> {
+    pub struct RequestBlock<'a> {
         "input" => pub input: Option<Raw<'a>>,
     }
 
@@ -262,15 +242,18 @@ record! {
         "skill" | "command" required => pub skill: Text<'a>,
     }
 
-    /// A tool result's line once more, for the work that it started. Most results have another shape.
-    pub struct ToolReport<'a> {
-        "toolUseResult" required => pub tool_use_result: StartedWork<'a>,
+    pub struct Letter<'a> {
+        "to" => to: Option<Text<'a>>,
+        "recipient" => recipient: Option<Text<'a>>,
     }
 
-    pub struct StartedWork<'a> {
-        "agentId" => pub agent_id: Option<Text<'a>>,
-        "backgroundTaskId" => pub background_task_id: Option<Text<'a>>,
-        "taskId" => pub task_id: Option<Text<'a>>,
+    pub struct QueuedNotice<'a> {
+        "attachment" required => pub attachment: QueuedPrompt<'a>,
+        "timestamp" required => pub timestamp: Stamp,
+    }
+
+    pub struct QueuedPrompt<'a> {
+        "prompt" required => pub prompt: Prose<'a>,
     }
 
     pub struct Progress<D> {
