@@ -13,6 +13,7 @@ mod transcripts;
 mod claude;
 mod codex;
 mod copilot;
+mod gemini;
 mod openagent;
 mod tars;
 
@@ -31,6 +32,7 @@ pub static ALL: &[&dyn Client] = &[
     &claude::Claude,
     &codex::Codex,
     &copilot::Copilot,
+    &gemini::Gemini,
     &tars::Tars,
     &openagent::OpenAgent,
 ];
