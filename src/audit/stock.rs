@@ -14,6 +14,9 @@ use crate::ingest::Projects;
 use crate::ledger::{InventoryItem, MemberInventory};
 use crate::model::{Invocation, Name, Run};
 
+/// The source of a plugin that was loaded for a session, and never installed.
+const BY_FLAG: Name = Name::new_static("plugin-dir");
+
 /// Whether something that ran is on this machine now.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Presence {
@@ -42,6 +45,7 @@ struct Shelf<'a> {
     folders: OnceCell<Vec<(Name, &'a Env, PathBuf)>>,
     /// What was found in those folders, by project and name.
     in_projects: FxHashMap<(Name, Name), Option<Invocation>>,
+    by_flag: OnceCell<Vec<Name>>,
 }
 
 /// `personal` or `project`, for what came from such a folder.
@@ -140,6 +144,9 @@ impl<'a> Stock<'a> {
         if has_built_in_name && used.source.is_none() {
             return (Invocation::built_in(used.name), Presence::Installed);
         }
+        if !is_imported && shelf.was_loaded_by_flag(&used) {
+            return (Invocation { source: Some(BY_FLAG), ..used }, Presence::Installed);
+        }
         if loose_source(&used).is_some() {
             used.plugin = None;
         }
@@ -163,6 +170,7 @@ impl<'a> Shelf<'a> {
             by_name,
             folders: OnceCell::new(),
             in_projects: FxHashMap::default(),
+            by_flag: OnceCell::new(),
         }
     }
 
@@ -182,6 +190,12 @@ impl<'a> Shelf<'a> {
             (one.invocation.name != used.name, has_other_source, is_out_of_reach, !one.is_enabled)
         });
         best.map(|one| one.invocation.clone())
+    }
+
+    fn was_loaded_by_flag(&self, used: &Invocation) -> bool {
+        let all = || self.homes.iter().flat_map(|home| self.client.loaded_by_flag(home)).collect();
+        let plugin = used.plugin.as_ref().filter(|_| used.source.is_none());
+        plugin.is_some_and(|plugin| self.by_flag.get_or_init(all).contains(plugin))
     }
 
     fn folders(&self) -> &[(Name, &'a Env, PathBuf)] {

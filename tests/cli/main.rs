@@ -23,6 +23,7 @@ mod fast_path;
 mod first_scan;
 mod folders;
 mod forget;
+mod gemini;
 mod hook;
 mod import;
 mod ingest;

@@ -8,10 +8,10 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Claude, places};
+use super::{Claude, places, said};
 use crate::clients::Transcripts;
 use crate::clients::inventory::{
-    ANY_DEPTH, Inventory, Manifest, Marketplace, MarketplaceSource, Naming, PluginId, Plugins, Provider,
+    ANY_DEPTH, FolderSearch, Inventory, Manifest, Marketplace, MarketplaceSource, Naming, PluginId, Plugins, Provider,
     locate, project_folders, subfolders,
 };
 use crate::config::Env;
@@ -67,6 +67,13 @@ struct Settings {
     enabled_plugins: BTreeMap<String, Value>,
 }
 
+/// `.claude.json`.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct State {
+    plugin_usage: BTreeMap<String, Value>,
+}
+
 impl Plugins for Claude {
     fn take_stock(&self, env: &Env, project: &Path, inventory: &mut Inventory) {
         let projects = project_folders(env, project);
@@ -102,6 +109,26 @@ impl Plugins for Claude {
         });
         recorded.map(|folder| locate(env, places::outside_worktree(&folder))).collect()
     }
+
+    /// The client counts their uses under the marketplace `inline`, which older versions do not.
+    fn loaded_by_flag(&self, env: &Env) -> Vec<Name> {
+        let mut files = Inventory::default();
+        let marketplaces = known_marketplaces(env, &mut files).into_values();
+        let local = marketplaces.filter_map(|known| known.source.folder(env));
+        let search = FolderSearch {
+            roots: self.roots(env),
+            mark: said::BEFORE_FOLDER,
+            folder_in: |line| {
+                let content = &line["message"]["content"];
+                said::skill_folder(content.as_str().or(content[0]["text"].as_str())?)
+            },
+            manifests: &MANIFESTS,
+            known: local.chain([self.folder(env), plugins_folder(env)]).collect(),
+        };
+        let state = env.folder("CLAUDE_CONFIG_DIR", "").join(".claude.json");
+        let used = files.read_json::<State>(&state).unwrap_or_default().plugin_usage.into_keys();
+        used.filter_map(|id| id.strip_suffix("@inline").map(Name::new)).chain(search.plugins(env)).collect()
+    }
 }
 
 fn working_folder(transcript: &Path) -> Option<String> {
@@ -132,11 +159,14 @@ fn plugins_folder(env: &Env) -> PathBuf {
     moved.map_or_else(|| Claude.folder(env).join("plugins"), |folder| env.expand(Path::new(&folder)))
 }
 
+fn known_marketplaces(env: &Env, inventory: &mut Inventory) -> BTreeMap<String, KnownMarketplace> {
+    inventory.read_json(&plugins_folder(env).join("known_marketplaces.json")).unwrap_or_default()
+}
+
 fn add_installed_plugins(env: &Env, projects: &[&Path], inventory: &mut Inventory) {
     let folder = plugins_folder(env);
     let Some(index) = inventory.read_json::<Index>(&folder.join("installed_plugins.json")) else { return };
-    let marketplaces: BTreeMap<String, KnownMarketplace> =
-        inventory.read_json(&folder.join("known_marketplaces.json")).unwrap_or_default();
+    let marketplaces = known_marketplaces(env, inventory);
     let switches = switches(env, projects, inventory);
     let is_for_here = |install: &Install| {
         install.project_path.as_ref().is_none_or(|path| projects.contains(&locate(env, path).as_path()))

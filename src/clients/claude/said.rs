@@ -4,6 +4,8 @@ use super::wire::User;
 use crate::jsonl::{Prose, Text};
 use crate::model::{Name, Outcome};
 
+pub const BEFORE_FOLDER: &str = "Base directory for this skill: ";
+
 pub enum Said<'a> {
     Prompt,
     /// A command or skill that expands into a prompt.
@@ -104,11 +106,8 @@ impl<'a> Said<'a> {
 
     /// Text of the client's, which older versions do not mark as such.
     fn injected(text: &Prose) -> Option<Self> {
-        const BEFORE_FOLDER: &str = "Base directory for this skill: ";
-        if text.starts_with(BEFORE_FOLDER) {
-            return Some(Self::SkillText(
-                text.lines().next()?.strip_prefix(BEFORE_FOLDER)?.trim().to_owned(),
-            ));
+        if let Some(folder) = skill_folder(text) {
+            return Some(Self::SkillText(folder.to_owned()));
         }
         let openings = [
             ("Stop hook feedback:", Self::StopBlocked),
@@ -143,6 +142,11 @@ impl<'a> Said<'a> {
             text.starts_with("<bash-input>").then_some(Self::ShellCommand)
         }
     }
+}
+
+/// The folder that the text of a skill opens with.
+pub fn skill_folder(text: &str) -> Option<&str> {
+    text.strip_prefix(BEFORE_FOLDER)?.lines().next().map(str::trim)
 }
 
 /// The sender of a message that opens with its tag, perhaps after one line of the client's.

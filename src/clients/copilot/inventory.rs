@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::Copilot;
 use crate::clients::Transcripts;
 use crate::clients::inventory::{
-    ANY_DEPTH, Inventory, Manifest, Marketplace, MarketplaceSource, Naming, PluginId, Plugins, Provider,
+    ANY_DEPTH, FolderSearch, Inventory, Manifest, Marketplace, MarketplaceSource, Naming, PluginId, Plugins, Provider,
     locate, project_folders,
 };
 use crate::config::Env;
@@ -54,11 +54,7 @@ struct KnownMarketplace {
 impl Plugins for Copilot {
     fn take_stock(&self, env: &Env, project: &Path, inventory: &mut Inventory) {
         let (home, projects) = (self.folder(env), project_folders(env, project));
-        let of_projects = projects.iter().rev().map(|above| above.join(".github/copilot/settings.json"));
-        let mut settings = Settings::default();
-        for file in [home.join("config.json"), home.join("settings.json")].into_iter().chain(of_projects) {
-            settings.overlay(inventory.read_json(&file).unwrap_or_default());
-        }
+        let settings = Settings::read(&home, &projects, inventory);
         add_copied_plugins(env, &settings, inventory);
         add_live_plugins(env, &settings, inventory);
 
@@ -87,9 +83,31 @@ impl Plugins for Copilot {
     fn built_ins(&self) -> &'static [&'static str] {
         &["customize-cloud-agent", "github-pr-media"]
     }
+
+    fn loaded_by_flag(&self, env: &Env) -> Vec<Name> {
+        let settings = Settings::read(&self.folder(env), &[], &mut Inventory::default());
+        let local = settings.extra_known_marketplaces.values().filter_map(|known| known.source.folder(env));
+        let search = FolderSearch {
+            roots: self.roots(env),
+            mark: "\"skill.invoked\"",
+            folder_in: |line| line["data"]["path"].as_str(),
+            manifests: &MANIFESTS,
+            known: local.chain([self.folder(env)]).collect(),
+        };
+        search.plugins(env)
+    }
 }
 
 impl Settings {
+    fn read(home: &Path, projects: &[&Path], inventory: &mut Inventory) -> Self {
+        let of_projects = projects.iter().rev().map(|above| above.join(".github/copilot/settings.json"));
+        let mut settings = Self::default();
+        for file in [home.join("config.json"), home.join("settings.json")].into_iter().chain(of_projects) {
+            settings.overlay(inventory.read_json(&file).unwrap_or_default());
+        }
+        settings
+    }
+
     fn overlay(&mut self, nearer: Self) {
         self.installed_plugins.extend(nearer.installed_plugins);
         self.enabled_plugins.extend(nearer.enabled_plugins);

@@ -1,5 +1,6 @@
 //! The commands and skills that a client can run on this machine.
 
+mod by_flag;
 mod definition;
 mod folders;
 mod manifest;
@@ -11,6 +12,7 @@ use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 
+pub use self::by_flag::FolderSearch;
 pub use self::definition::FrontMatter;
 pub use self::folders::{ANY_DEPTH, Naming, Provider, walk};
 pub use self::manifest::{Manifest, Marketplace, MarketplaceSource, PluginId};
@@ -54,6 +56,11 @@ pub trait Plugins {
     /// The folders that the client has worked in. Needed only where its transcripts do not tell
     /// a project's command from any other.
     fn working_folders(&self, _env: &Env) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
+    /// The plugins that sessions have loaded with `--plugin-dir`, and so without installing them.
+    fn loaded_by_flag(&self, _env: &Env) -> Vec<Name> {
         Vec::new()
     }
 

@@ -1,6 +1,7 @@
 use std::collections::BTreeSet;
 
 use super::*;
+use crate::claude::transcript::Transcript;
 
 const ORIGIN: [&str; 3] = ["plugin", "plugin_version", "source"];
 
@@ -100,4 +101,38 @@ fn the_hook_finds_each_command_that_the_inventory_lists() {
     assert_eq!(versions, [Some("1.0.0"), Some("3.1.0"), Some("3.1.0"), Some("1.0.0"), Some("0.4.0"), None]);
     let revisions: BTreeSet<_> = runs.iter().filter_map(|run| run["revision"].as_str()).collect();
     assert_eq!(revisions.len(), commands.len());
+}
+
+#[test]
+fn a_moved_plugin_cache_is_followed() {
+    let mut home = Home::new();
+    let moved = home.machine.home().join("moved");
+    fs::create_dir(&moved).unwrap();
+    for index in ["installed_plugins.json", "known_marketplaces.json"] {
+        fs::rename(home.machine.home().join(".claude/plugins").join(index), moved.join(index)).unwrap();
+    }
+    home.machine = home.machine.env("CLAUDE_CODE_PLUGIN_CACHE_DIR", moved.to_str().unwrap());
+    assert_eq!(row(&home.rows("shop", &[]), "claude", "kit:wrap")["plugin_version"], "1.10.0");
+}
+
+#[test]
+fn a_plugin_from_a_flag_is_not_missing() {
+    let home = Home::new();
+    home.machine.write(".claude.json", r#"{"pluginUsage": {"new@inline": {"usageCount": 1}}}"#);
+    home.types("shop", "new:pack");
+    home.types("shop", "gone:pack");
+    home.machine.write("dev/old/.claude-plugin/plugin.json", r#"{"name": "old"}"#);
+    let folder = home.machine.write("dev/old/skills/tidy/SKILL.md", "Tidy.").with_file_name("");
+    let file = Transcript::new("s").command("old:tidy").skill_text(folder.to_str().unwrap()).reply(1);
+    let file = file.with(json!({"attributionSkill": "old:tidy", "attributionPlugin": "old"}));
+    home.machine.write(file.path(), file.text());
+    let rows = home.rows("shop", &[]);
+    assert_eq!(having(&rows, "not-installed"), ["gone:pack"]);
+    assert_eq!(row(&rows, "claude", "old:tidy")["source"], "plugin-dir");
+
+    let home = Home { machine: Machine::new(), ..home };
+    home.copy("corpus/copilot/legacy-plugin-dir/home");
+    assert_eq!(having(&home.rows("", &[]), "not-installed").len(), 2);
+    home.machine.write("market/modernize/.claude-plugin/plugin.json", r#"{"name": "modernize"}"#);
+    assert!(having(&home.rows("", &[]), "not-installed").is_empty());
 }

@@ -71,3 +71,20 @@ fn a_reply_that_is_half_written_is_read_once_it_is_whole() {
     machine.append(file.path(), late);
     assert_eq!(columns(&machine, &["calls", "outcome"]), json!([[2, "completed"]]));
 }
+
+#[test]
+fn sessions_inside_cowork_and_xcode_are_found_on_every_platform() {
+    let task = "Claude/local-agent-mode-sessions/account/organization/local_1";
+    let file = two_calls();
+    for folder in [
+        "Library/Developer/Xcode/CodingAssistant/ClaudeAgentConfig".to_owned(),
+        format!("Library/Application Support/{task}/.claude"),
+        format!("AppData/Roaming/{task}/.claude"),
+    ] {
+        let machine = Machine::new();
+        machine.write(format!("{folder}/projects/shop/s.jsonl"), file.text());
+        machine.write(format!("AppData/Roaming/{task}/audit.jsonl"), "{\"type\":\"assistant\"}\n");
+        assert_eq!(machine.run(&["scan"]).stderr, "");
+        assert_eq!(columns(&machine, &["calls"]), json!([[2]]), "{folder}");
+    }
+}
