@@ -1,0 +1,53 @@
+//! Putting a session's rows or files together as the records that a [`Thread`] reads.
+
+use std::io::Write;
+
+use serde_json::json;
+
+use super::log::Command;
+use super::thread::Thread;
+use super::wire::{Part, Session};
+use crate::clients::{Intake, Reader};
+use crate::jsonl::BadLine;
+
+/// A message, with the JSON of it and of its parts as the client wrote them.
+pub struct Stored<'a> {
+    pub id: &'a str,
+    pub message: &'a [u8],
+    pub parts: &'a [Vec<u8>],
+    pub logged: Option<&'a Command>,
+}
+
+/// `continues` is the user message at which a fork left its original.
+pub fn session(thread: &mut Thread, session: &Session, continues: Option<&str>, intake: &mut dyn Intake) {
+    let record = json!({ "id": session.id, "session": session, "continues": continues }).to_string();
+    let outcome = thread.read(record.as_bytes(), intake.facts());
+    intake.count(record.as_bytes(), outcome);
+}
+
+/// A damaged part counts as a bad line, and the rest of its message is still read.
+pub fn message(thread: &mut Thread, stored: &Stored, intake: &mut dyn Intake) {
+    let whole = record(stored, |_| true);
+    if thread.read(&whole, intake.facts()).is_ok() {
+        return intake.count(&whole, Ok(()));
+    }
+    let is_sound = |part: &[u8]| serde_json::from_slice(part).is_ok_and(|part: Part| part.is_sound());
+    _ = thread.read(&record(stored, is_sound), intake.facts());
+    intake.count(&whole, Err(BadLine));
+}
+
+fn record(Stored { id, message, parts, logged }: &Stored, is_kept: impl Fn(&[u8]) -> bool) -> Vec<u8> {
+    const FRAME_BYTES: usize = 256;
+    let mut record = Vec::with_capacity(FRAME_BYTES + message.len() + parts.iter().map(Vec::len).sum::<usize>());
+    let logged = logged.map(|command| (command.time, &command.name));
+    _ = write!(record, r#"{{"id":{},"logged":{},"message":"#, json!(id), json!(logged));
+    record.extend_from_slice(message);
+    record.extend_from_slice(br#","parts":["#);
+    for part in parts.iter().filter(|part| is_kept(part)) {
+        record.extend_from_slice(part);
+        record.push(b',');
+    }
+    record.pop_if(|last| *last == b',');
+    record.extend_from_slice(b"]}");
+    record
+}
