@@ -8,6 +8,7 @@ mod cli;
 mod clients;
 mod config;
 mod files;
+mod guard;
 mod hook;
 mod ingest;
 mod json_text;

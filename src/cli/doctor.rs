@@ -29,12 +29,13 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<Exit> {
     let mut doctor = Doctor::new(&app.env, &app.paths, Guarding::of(&app.config, mistake.as_ref()));
     let mut own = doctor.examine_own();
     if let Some(mistake) = mistake {
-        own.problem(format!("{mistake:#}"), "Mend the file.");
+        own.problem(format!("{mistake:#}"), "Mend the file. Until then a guard stops nothing.");
     }
     let misread = ledger.as_ref().ok().and_then(|(ledger, _)| doctor.consult(ledger, &app.config).err());
     if let Some(error) = ledger.as_ref().err().or(misread.as_ref()) {
         own.problem(format!("{error:#}"), ledger::advice(error).unwrap_or("Nothing is recorded until then."));
     }
+    doctor.check_guard(&mut own);
     for unreadable in ledger.iter().flat_map(|(_, summary)| summary.problems()) {
         own.problem(unreadable, "Make it readable, or move it away.");
     }

@@ -15,6 +15,7 @@ mod doctor;
 mod export;
 mod forget;
 mod history;
+mod guard;
 mod import;
 mod install;
 mod limits;
@@ -65,6 +66,7 @@ enum Command {
     Show(show::Args),
     Why(why::Args),
     Compare(compare::Args),
+    Guard(guard::Args),
     Limits(limits::Args),
     Blocks(blocks::Args),
     Forget(forget::Args),
@@ -139,6 +141,7 @@ fn run(command: Command, out: &mut dyn Write) -> Result<Exit> {
         Command::Compare(args) => compare::run(&App::load()?, args, out),
         Command::Limits(args) => limits::run(&App::load()?, args, out),
         Command::Blocks(args) => blocks::run(&App::load()?, args, out),
+        Command::Guard(args) => guard::run(args, out),
         Command::Forget(args) => forget::run(&App::load()?, args, out),
         Command::Audit(args) => audit::run(&App::load()?, args, out),
 

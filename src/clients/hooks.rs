@@ -10,7 +10,7 @@ use serde_json::Value;
 pub use super::payload::Payload;
 use super::settings::Settings;
 use crate::config::Env;
-use crate::model::{Key, Name, Time};
+use crate::model::{Key, LimitReading, Name, Time};
 
 pub trait Hooks {
     fn hooking(&self) -> Hooking {
@@ -58,6 +58,11 @@ pub trait Live: Settings + Sync {
     /// The other files and folders that hold the session's usage.
     fn companions(&self, env: &Env, event: &Event, transcript: &Path) -> Vec<PathBuf>;
 
+    /// What the payload of its status line says, beyond the event.
+    fn status(&self, _payload: &Payload) -> Status {
+        Status::default()
+    }
+
     /// What a command is typed with.
     fn sigil(&self) -> char {
         '/'
@@ -79,6 +84,13 @@ pub enum Step {
     TurnBroke,
     SessionEnded,
     Other,
+}
+
+impl Step {
+    /// Whether the guard checks at it.
+    pub fn is_guarded(self) -> bool {
+        matches!(self, Self::Prompt | Self::Call | Self::Tool)
+    }
 }
 
 /// The ids and paths that came with an event.
@@ -132,6 +144,31 @@ pub enum Answer<'a> {
     Stop(&'a str),
     /// Keeps a prompt from being sent.
     Refusal(&'a str),
+}
+
+/// How a session stands, as its client tells the status line.
+#[derive(Default)]
+pub struct Status {
+    pub model: Option<Name>,
+    /// How full the context is, from 0 to 1.
+    pub context_share: Option<f64>,
+    /// What the next prompt will send again.
+    pub context_tokens: Option<u64>,
+    pub cache: Option<Cache>,
+    pub readings: Vec<LimitReading>,
+}
+
+/// The model's cache of a session's context.
+#[derive(Clone, Copy)]
+pub struct Cache {
+    pub expires: Time,
+    /// It is written for an hour, which costs more.
+    pub is_long_lived: bool,
+}
+
+/// The name after the slash that a prompt begins with.
+pub fn typed_command(prompt: &str) -> Option<Name> {
+    prompt.strip_prefix('/')?.split(|next: char| next == '"' || next.is_whitespace()).next().map(Name::new)
 }
 
 /// An id becomes part of a path, which it must not be able to leave.

@@ -17,8 +17,8 @@ const MAX_BYTES: u64 = 64 << 20;
 pub struct Payload(BTreeMap<String, Box<RawValue>>);
 
 impl Payload {
-    /// Reads up to the object's end, so the input need not be closed. Also returns what was read.
-    pub fn read(input: impl BufRead) -> Result<(Self, Vec<u8>)> {
+    /// Reads up to the object's end, so the input need not be closed.
+    pub fn read(input: impl BufRead) -> Result<Self> {
         let (mut input, mut bytes) = (input.take(MAX_BYTES), Vec::new());
         loop {
             let more = input.fill_buf()?;
@@ -27,7 +27,7 @@ impl Payload {
             input.consume(count);
             if count == 0 || may_be_whole {
                 match Self::parse(&String::from_utf8_lossy(&bytes)) {
-                    Ok(payload) => return Ok((payload, bytes)),
+                    Ok(payload) => return Ok(payload),
                     Err(error) if error.is_eof() && count > 0 => {}
                     // The parser's message may quote the input.
                     Err(_) => bail!("the input is not a JSON object"),
@@ -39,6 +39,12 @@ impl Payload {
     fn parse(text: &str) -> serde_json::Result<Self> {
         let mut parser = serde_json::Deserializer::from_str(text.trim_start_matches(BYTE_ORDER_MARK));
         BTreeMap::deserialize(&mut parser).map(Self)
+    }
+
+    /// A member of a member, by a path such as `/model/id`.
+    pub fn at<T: DeserializeOwned>(&self, path: &str) -> Option<T> {
+        let (name, inner) = path.strip_prefix('/')?.split_once('/')?;
+        T::deserialize(self.get::<serde_json::Value>(name)?.pointer(&format!("/{inner}"))?).ok()
     }
 
     /// `None` for a member that is missing, null or of another type.

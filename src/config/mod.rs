@@ -4,11 +4,13 @@ mod entry;
 mod env;
 mod file;
 mod glob;
+mod guard;
 mod limits;
 mod paths;
 mod prices;
 mod project;
 mod renames;
+mod status_line;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -16,10 +18,12 @@ use std::process::Command;
 pub use env::Env;
 pub use glob::Glob;
 use glob::Rules;
+pub use guard::{Guard, RunLimits};
 pub use limits::{Per, Spender, SpendingLimits};
 pub use paths::Paths;
 pub use project::project_of;
 use renames::Renames;
+pub use status_line::{Part, Section, Template};
 
 use crate::model::{Money, Name};
 use crate::pricing::{Imports, Prices};
@@ -46,6 +50,9 @@ pub struct Config {
     /// Further folders to read, each with its client's name.
     pub folders: Vec<(Name, PathBuf)>,
     pub prices: Prices,
+    pub guard: Guard,
+    /// `None` for the usual one.
+    pub status_line: Option<Template>,
     budgets: Rules<Money>,
     /// No glob among the budgets stands for plain prompts.
     pub prompt_budget: Option<Money>,

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::{Hook, Session, receipt};
 use crate::attribute;
 use crate::clients::hooks::{Event, Lag, TurnNames};
-use crate::ledger::{EndingMark, RunState};
+use crate::ledger::EndingMark;
 use crate::model::{Key, Outcome, Run, Time};
 
 /// A turn that has been quiet for longer is not the one whose hook is firing.
@@ -58,16 +58,14 @@ pub fn await_turn(hook: &Hook, session: &Session, names: &TurnNames) -> Result<O
 fn may_lack_a_skill(hook: &Hook, run: &Run) -> Result<bool> {
     let Some(fired) = hook.firing.event.time.filter(|_| receipt::is_wanted(hook)) else { return Ok(false) };
     let before_closing = attribute::glance(hook.ledger, run.id)?.last_calls.into_iter().nth_back(1);
-    Ok(before_closing.is_some_and(|time| time > fired.plus_ms(-LAG_MS)))
+    Ok(before_closing > Some(fired.plus_ms(-LAG_MS)))
 }
 
 fn look(hook: &Hook, names: &TurnNames, lag: Lag) -> Result<Option<Ending>> {
     let (ledger, event) = (hook.ledger, &hook.firing.event);
-    let resolve = |name| ledger.resolve(name, event.time.unwrap_or(Time::MAX));
-    let named = names.exact.map(resolve).transpose()?.flatten();
-    let Some(key) = named.or(resolve(names.latest)?) else { return Ok(None) };
-    let run = ledger.run(attribute::run_of(ledger, key)?)?.filter(|stored| stored.state == RunState::Live);
-    let (Some(stored), Some(run)) = (ledger.turn(key)?, run) else { return Ok(None) };
+    let named = names.exact.map(|name| hook.resolve(name)).transpose()?.flatten();
+    let Some(key) = named.or(hook.resolve(names.latest)?) else { return Ok(None) };
+    let (Some(stored), Some(run)) = (ledger.turn(key)?, hook.run_of(key)?) else { return Ok(None) };
     let turn = stored.turn;
 
     let outcome = turn.outcome.unwrap_or_default().1;
@@ -88,7 +86,7 @@ fn look(hook: &Hook, names: &TurnNames, lag: Lag) -> Result<Option<Ending>> {
         Match::Current
     };
     Ok(Some(Ending {
-        run: run.run,
+        run,
         mark,
         is_live: fit == Match::Current || is_recent,
         is_whole: lag == Lag::None || outcome != Outcome::Open,

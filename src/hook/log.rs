@@ -7,6 +7,7 @@ use std::path::PathBuf;
 
 use crate::config::Paths;
 use crate::files::{create_private_folder, private_file};
+use crate::guard::Lapse;
 use crate::model::Time;
 use crate::render::human;
 
@@ -17,11 +18,26 @@ const MAX_BYTES: u64 = 64 << 10;
 pub struct Log {
     path: PathBuf,
     writer: String,
+    /// Set where a failure is a lapse of the guard.
+    lapses: Option<Paths>,
 }
 
 impl Log {
     pub fn new(paths: &Paths, writer: String) -> Self {
-        Self { path: paths.hook_log(), writer }
+        Self { path: paths.hook_log(), writer, lapses: None }
+    }
+
+    #[must_use]
+    pub fn for_guard(self, paths: &Paths) -> Self {
+        Self { lapses: Some(paths.clone()), ..self }
+    }
+
+    /// Adds why the hook gave up.
+    pub fn fail(&self, cause: impl Display) {
+        self.write(&cause);
+        if let Some(paths) = &self.lapses {
+            let _ = Lapse { time: Time::now(), cause: format!("{}: {cause}", self.writer) }.save(paths);
+        }
     }
 
     /// Adds one line. If even that fails, there is nobody left to tell.

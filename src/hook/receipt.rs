@@ -4,22 +4,27 @@ use std::fmt::Write;
 
 use anyhow::Result;
 
-use super::Hook;
 use super::ending::Ending;
+use super::subject::cost;
+use super::{Hook, Subject};
 use crate::attribute;
 use crate::clients::hooks::Step;
 use crate::config::ReceiptMode;
-use crate::model::{Basis, Invocation, Money, Name, Run, Time, Usage};
+use crate::model::{Cause, Invocation, Money, Name, Points, Run, Time, Usage};
 use crate::render::human;
+use crate::report::limits::{Share, share_of};
 use crate::report::{Samples, Use};
 
-/// What a receipt is for.
-pub enum Subject<'a> {
-    Command(&'a Name),
-    /// Only the calls that carry their names, as in a report.
-    Skills(Vec<&'a Name>),
-    Prompt,
-}
+/// The causes that a user can do away with, and what a receipt calls them.
+const AVOIDABLE: [(Cause, &str); 4] = [
+    (Cause::CacheMiss, "a cold cache"),
+    (Cause::History, "earlier turns"),
+    (Cause::LongContext, "the long-context surcharge"),
+    (Cause::Tier, "the tier's surcharge"),
+];
+/// A cause is large from this share of the cost, and from this amount.
+const LARGE_SHARE: f64 = 0.25;
+const LARGE_AMOUNT: Money = Money::from_dollars(0.10);
 
 /// Whether this event can have a receipt at all.
 pub fn is_wanted(hook: &Hook) -> bool {
@@ -33,38 +38,27 @@ pub fn subject<'a>(hook: &Hook, run: &'a Run) -> Option<Subject<'a>> {
         plugin.is_none()
             || used.plugin.as_deref().or(used.name.split_once(':').map(|parts| parts.0)) == plugin
     };
-    let skills: Vec<&Name> = run.skills.iter().filter(is_shown).map(|skill| &skill.name).collect();
-    match run.command.as_ref().filter(is_shown) {
-        _ if !is_wanted(hook) => None,
-        Some(command) => Some(Subject::Command(&command.name)),
-        None if !skills.is_empty() => Some(Subject::Skills(skills)),
-        None => (plugin.is_none() && hook.config.receipt == ReceiptMode::All).then_some(Subject::Prompt),
-    }
+    let subject = Subject::among(run, is_shown);
+    let shows_prompts = plugin.is_none() && hook.config.receipt == ReceiptMode::All;
+    (is_wanted(hook) && (shows_prompts || !subject.names().is_empty())).then_some(subject)
 }
 
 /// `/modernize:build  $0.41 · 182k tokens · 9 calls · 1m12s  (median $0.38 over 14 runs)`
 pub fn line(hook: &Hook, Ending { run, is_whole, .. }: &Ending) -> Result<Option<String>> {
     let whole = run.usage();
     let Some(subject) = subject(hook, run).filter(|_| whole.calls > 0) else { return Ok(None) };
-    let (title, usage, names, history) = match &subject {
-        Subject::Command(name) => (
-            format!("{}{name}", hook.firing.live.sigil()),
-            whole,
-            vec![*name],
-            hook.ledger.recent_costs(name)?,
-        ),
-        Subject::Skills(names) => {
-            let only = names.first().copied().filter(|_| names.len() == 1);
-            let uses = only.map(|name| hook.ledger.recent_loads(name)).transpose()?.unwrap_or_default();
-            let history = uses.iter().filter_map(|run| share(run, names).cost).collect();
-            let list: Vec<&str> = names.iter().map(|name| name.as_str()).collect();
-            let noun = if only.is_some() { "skill" } else { "skills" };
-            (format!("{noun} {}", list.join(", ")), share(run, names), names.clone(), history)
+    // Skills get only the calls that carry their names, as in a report.
+    let (usage, history) = match (&subject, subject.names()) {
+        (Subject::Command(name), _) => (whole, hook.ledger.recent_costs(name)?),
+        (Subject::Skills(_), only @ [name]) => {
+            let uses = hook.ledger.recent_loads(name)?;
+            (usage_of(run, only), uses.iter().filter_map(|run| usage_of(run, only).cost).collect())
         }
-        Subject::Prompt => ("prompt".to_owned(), whole, Vec::new(), Vec::new()),
+        (Subject::Skills(_), several) => (usage_of(run, several), Vec::new()),
+        (Subject::Prompt, _) => (whole, Vec::new()),
     };
 
-    let mut line = format!("{title}  {}", cost(&usage));
+    let mut line = format!("{}  {}", subject.title(hook), cost(&usage));
     if !is_whole || has_busy_agents(hook, run)? {
         line.push_str(" so far");
     }
@@ -77,34 +71,52 @@ pub fn line(hook: &Hook, Ending { run, is_whole, .. }: &Ending) -> Result<Option
     if let Some(ms) = run.duration_ms {
         write!(line, " · {}", human::duration(ms))?;
     }
-    let mut remarks = Vec::from_iter(median(history));
+    let mut context = Vec::from_iter(median(history));
     if usage.calls < whole.calls && whole.cost.is_some() {
-        remarks.push(format!("whole run {}", cost(&whole)));
+        context.push(format!("whole run {}", cost(&whole)));
     }
+    if !context.is_empty() {
+        write!(line, "  ({})", context.join("; "))?;
+    }
+    let mut remarks = Vec::from_iter(avoidable_cause(&usage));
+    remarks.extend(share_of(hook.ledger, run)?.and_then(|share| plan_use(&share, &usage, &whole)));
+    remarks.extend(overruns(hook, run, &subject));
+    remarks.extend(run.stopped_by.as_ref().map(|setting| format!("stopped by {setting}")));
     if !remarks.is_empty() {
-        write!(line, "  ({})", remarks.join("; "))?;
-    }
-    for used in Use::all_in(run).filter(|used| names.contains(&&used.invoked.name)) {
-        if let Some(budget) = used.overrun(hook.config) {
-            let name = if names.len() > 1 { format!("{} ", used.invoked.name) } else { String::new() };
-            write!(line, "  {name}over its {} budget", human::money(budget))?;
-        }
+        write!(line, "  {}", remarks.join(" · "))?;
     }
     Ok(Some(human::inert(&line).into_owned()))
 }
 
-fn share(run: &Run, skills: &[&Name]) -> Usage {
-    let theirs = Use::all_in(run).filter(|used| skills.contains(&&used.invoked.name));
-    theirs.flat_map(Use::slices).map(|slice| &slice.usage).sum()
+fn uses_of<'a>(run: &'a Run, names: &[&Name]) -> impl Iterator<Item = Use<'a>> {
+    Use::all_in(run).filter(|used| names.contains(&&used.invoked.name))
 }
 
-fn cost(usage: &Usage) -> String {
-    let Some(amount) = usage.cost.map(human::money) else { return "unpriced".to_owned() };
-    match usage.basis {
-        Basis::Exact if usage.unpriced_calls == 0 => amount,
-        Basis::Estimated if usage.unpriced_calls == 0 => format!("about {amount}"),
-        _ => format!("at least {amount}"),
-    }
+fn usage_of(run: &Run, skills: &[&Name]) -> Usage {
+    uses_of(run, skills).flat_map(Use::slices).map(|slice| &slice.usage).sum()
+}
+
+fn avoidable_cause(usage: &Usage) -> Option<String> {
+    let (amount, words) = AVOIDABLE.into_iter().map(|(cause, words)| (usage.causes[cause], words)).max()?;
+    let is_large = amount >= LARGE_AMOUNT && amount.share_of(usage.cost?)? >= LARGE_SHARE;
+    is_large.then(|| format!("{} of it {words}", human::money(amount)))
+}
+
+/// `share` is the whole run's. Readings are coarse, so one of nothing is not known to be that.
+fn plan_use(share: &Share, usage: &Usage, whole: &Usage) -> Option<String> {
+    let part = usage.cost.zip(whole.cost).and_then(|(cost, all)| cost.share_of(all)).unwrap_or(1.0);
+    let points = Points((share.points.0 as f64 * part) as u64);
+    let percent = crate::render::limits::percent(points);
+    (points.0 > 0).then(|| format!("about {percent} of the {} limit", share.limit.title()))
+}
+
+fn overruns(hook: &Hook, run: &Run, subject: &Subject) -> Vec<String> {
+    let names = subject.names();
+    let remark = |used: Use| {
+        let name = if names.len() > 1 { format!("{} ", used.invoked.name) } else { String::new() };
+        Some(format!("{name}over its {} budget", human::money(used.overrun(hook.config)?)))
+    };
+    uses_of(run, names).filter_map(remark).collect()
 }
 
 /// A first run has nothing to be compared with.

@@ -10,12 +10,12 @@ pub fn start(log: &Log, clock: Clock) -> anyhow::Result<()> {
     let (on_panic, on_timeout) = (log.clone(), log.clone());
     panic::set_hook(Box::new(move |panic| {
         // Its message may quote a transcript.
-        on_panic.write(format_args!("panicked at {}", panic.location().unwrap_or(panic::Location::caller())));
+        on_panic.fail(format_args!("panicked at {}", panic.location().unwrap_or(panic::Location::caller())));
         process::exit(0);
     }));
     thread::Builder::new().spawn(move || {
         thread::sleep(clock.time_to_exit());
-        on_timeout.write("out of time; the next hook or scan goes on from here");
+        on_timeout.fail("out of time; the next hook or scan goes on from here");
         process::exit(0);
     })?;
     Ok(())

@@ -59,6 +59,27 @@ impl Ledger {
         Ok(self.execute(sql, (thread, mark.ending, mark.firing, shows_receipt))? == 1)
     }
 
+    pub fn moment(&self, key: Key) -> Result<Option<Time>> {
+        Ok(self.column("SELECT time FROM moments WHERE key = ?", [key])?.pop())
+    }
+
+    pub fn note_moment(&self, key: Key, time: Time) -> Result<()> {
+        self.execute("INSERT OR REPLACE INTO moments VALUES (?, ?)", (key, time)).map(drop)
+    }
+
+    /// Returns false if it has come before: of several hooks, one gets true.
+    pub fn note_first_moment(&self, key: Key) -> Result<bool> {
+        Ok(self.execute("INSERT OR IGNORE INTO moments VALUES (?, ?)", (key, Time::now()))? == 1)
+    }
+
+    pub fn note_guard_ran(&self) -> Result<()> {
+        self.set_meta("guard", Time::now())
+    }
+
+    pub fn guard_last_ran(&self) -> Result<Option<Time>> {
+        self.meta("guard")
+    }
+
     pub fn note_hook_ran(&self, client: &str) -> Result<()> {
         self.set_meta(&format!("{client} hook"), Time::now())
     }

@@ -70,6 +70,12 @@ impl Limit {
         }
     }
 
+    /// `5h`, `7d opus`.
+    pub fn short_title(&self) -> String {
+        let (count, unit) = self.length();
+        format!("{count}{} {}", &unit[..1], self.scope).trim_end().to_owned()
+    }
+
     pub fn length_ms(&self) -> i64 {
         i64::from(self.minutes) * MINUTE_MS
     }

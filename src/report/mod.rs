@@ -7,6 +7,7 @@ mod dashboard;
 mod dearest;
 mod filter;
 mod grouping;
+pub mod guard;
 mod keys;
 mod kinds;
 pub mod limits;
@@ -28,6 +29,7 @@ pub use dashboard::{Dashboard, Days, Movement, Timeline, Totals, Trend, main_com
 pub use dearest::Dearest;
 pub use filter::{Filter, NO_TEAM, PLAIN_PROMPTS, UNRECORDED, allows};
 pub use grouping::{Direction, Grouping, Report, Row};
+pub use guard::spend_today;
 pub use keys::{By, Label};
 pub use kinds::TokenKind;
 pub use moment::Moment;

@@ -35,6 +35,12 @@ impl Zone {
         local.date().and_hms_opt(local.hour(), 0, 0).unwrap_or(local)
     }
 
+    /// `14:05` on the day of `now`, and `Fri 14:05` on another.
+    pub fn clock(self, time: Time, now: Time) -> String {
+        let form = if self.date(time) == self.date(now) { "%H:%M" } else { "%a %H:%M" };
+        time.utc().with_timezone(&self).format(form).to_string()
+    }
+
     /// `2026-12-01 14:05`.
     pub fn minute(self, time: Time) -> String {
         time.utc().with_timezone(&self).format("%Y-%m-%d %H:%M").to_string()

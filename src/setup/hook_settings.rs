@@ -33,8 +33,12 @@ pub enum Guarding {
 }
 
 impl Guarding {
-    pub fn of(_config: &Config, mistake: Option<&anyhow::Error>) -> Self {
-        if mistake.is_some() { Self::Unknown } else { Self::Off }
+    pub fn of(config: &Config, mistake: Option<&anyhow::Error>) -> Self {
+        match mistake {
+            Some(_) => Self::Unknown,
+            None if config.guard.is_on() => Self::On,
+            None => Self::Off,
+        }
     }
 }
 

@@ -3,10 +3,10 @@ use std::path::{Path, PathBuf};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::{Copilot, EVENTS, SESSIONS, STORE, last_parts, names};
+use super::{Copilot, EVENTS, SESSIONS, STORE, last_parts, names, ultracode};
 use crate::clients::Transcripts;
 use crate::clients::hooks::{
-    Answer, Event, Hooking, Hooks, Lag, Live, Payload, Step, TurnNames, is_plain_name,
+    Answer, Event, Hooking, Hooks, Lag, Live, Payload, Status, Step, TurnNames, is_plain_name, typed_command,
 };
 use crate::config::Env;
 use crate::model::{Name, Time};
@@ -89,12 +89,25 @@ impl Live for Copilot {
         }
     }
 
+    fn status(&self, payload: &Payload) -> Status {
+        let tokens: Option<u64> = payload.at("/context_window/current_context_tokens");
+        let size = payload.at("/context_window/context_window_size").filter(|&size: &u64| size > 0);
+        let last_prompt = payload.at("/context_window/last_call_input_tokens").filter(|&count: &u64| count > 0);
+        Status {
+            model: payload.at("/model/id"),
+            context_share: tokens.zip(size).map(|(tokens, size)| tokens as f64 / size as f64),
+            context_tokens: tokens.or(last_prompt),
+            ..Status::default()
+        }
+    }
+
     fn find_transcript(&self, env: &Env, session: &str) -> Option<PathBuf> {
         Some(self.folder(env).join(SESSIONS).join(session).join(EVENTS)).filter(|path| path.is_file())
     }
 
-    fn companions(&self, _env: &Env, _event: &Event, transcript: &Path) -> Vec<PathBuf> {
-        transcript.ancestors().nth(3).map(|folder| folder.join(STORE)).into_iter().collect()
+    fn companions(&self, env: &Env, _event: &Event, transcript: &Path) -> Vec<PathBuf> {
+        let Some(folder) = transcript.ancestors().nth(3) else { return Vec::new() };
+        [ultracode::latest_files(env, folder), vec![folder.join(STORE)]].concat()
     }
 }
 
@@ -115,6 +128,5 @@ fn session_on_disk(env: &Env, payload: &Payload) -> Option<Name> {
 
 /// The prompt of a typed skill is already expanded, except under `-p`.
 fn command_in(prompt: &str) -> Option<Name> {
-    let typed = prompt.strip_prefix("The user explicitly invoked the \"").unwrap_or(prompt);
-    typed.strip_prefix('/')?.split(|c: char| c == '"' || c.is_whitespace()).next().map(Name::new)
+    typed_command(prompt.strip_prefix("The user explicitly invoked the \"").unwrap_or(prompt))
 }

@@ -11,6 +11,7 @@ use super::{Guarding, StableCopy};
 use crate::clients::hooks::Hooking;
 use crate::clients::{self, Client};
 use crate::config::{Config, Env, Paths};
+use crate::guard::{Lapse, pause};
 use crate::ledger::{Ledger, Order, RunState};
 use crate::model::{Name, Outcome, Run, Time};
 use crate::text::{counted, grouped};
@@ -110,6 +111,24 @@ impl<'a> Doctor<'a> {
         checkup
     }
 
+    /// The guard lets the client go on whenever it cannot check, and nothing else tells the user.
+    pub fn check_guard(&self, checkup: &mut Checkup) {
+        if self.guarding == Guarding::Off {
+            return;
+        }
+        match pause::end(self.paths) {
+            Ok(end) => end.into_iter().for_each(|end| checkup.fact("guard", format!("paused until {end}"))),
+            Err(error) => checkup.problem(error, "Until then the guard stops nothing."),
+        }
+        let Some(Lapse { time, cause }) = Lapse::last(self.paths) else { return };
+        let what = format!("the guard could not check {}, and let the client go on ({cause})", ago(time));
+        if self.ledger.and_then(|ledger| ledger.guard_last_ran().ok().flatten()) > Some(time) {
+            checkup.fact("last lapse", what);
+        } else {
+            checkup.problem(what, "Remove that cause, if it is still there. The guard's next check clears this.");
+        }
+    }
+
     /// `None` if the client is not on this machine.
     pub fn examine(&self, client: &'static dyn Client) -> Result<Option<Checkup>> {
         if !client.folder(self.env).exists() {
@@ -153,8 +172,9 @@ impl<'a> Doctor<'a> {
         let models = unpriced.map(Name::as_str).collect::<Vec<_>>().join(", ");
         checkup.fact("unpriced", if models.is_empty() { "none" } else { &models });
         if !models.is_empty() {
+            let unguarded = if self.guarding == Guarding::On { ", so the guard cannot count those calls" } else { "" };
             checkup.problem(
-                format!("there is no price for {models}"),
+                format!("there is no price for {models}{unguarded}"),
                 format!(
                     "Add one under [prices] in {}; `cmdmeter prices` shows how.",
                     self.paths.config().display()

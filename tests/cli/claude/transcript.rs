@@ -6,7 +6,7 @@ use crate::support::{Machine, jsonl, pick};
 
 pub const MODEL: &str = "claude-opus-5-6";
 /// 2026-03-01T10:00:00Z, from which a transcript's seconds count.
-const EPOCH_MS: i64 = 1_772_359_200_000;
+pub const EPOCH_MS: i64 = 1_772_359_200_000;
 
 #[derive(Clone)]
 pub struct Transcript {

@@ -1,8 +1,11 @@
 //! `cmdmeter-hook`, with the payloads that the clients send.
 
 mod faults;
+mod guard;
+mod guard_command;
 mod receipts;
 mod sessions;
+mod status_line;
 mod versions;
 
 use std::fs;
@@ -11,7 +14,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::claude::transcript::{MODEL, Transcript};
+use crate::claude::transcript::{EPOCH_MS, MODEL, Transcript};
 use crate::support::{Done, Machine, NEVER, fixture};
 
 /// A machine with these transcripts, on which a token of output costs a cent and input is free.
@@ -62,4 +65,34 @@ fn log(machine: &Machine) -> String {
 fn eventually(what: &str, is_done: impl Fn() -> bool) {
     let mut attempts = (0..NEVER / 50).inspect(|_| sleep(Duration::from_millis(50)));
     assert!(attempts.any(|_| is_done()), "never happened: {what}");
+}
+
+/// A machine on which it is about noon, so that no test sees midnight.
+fn at_noon(machine: Machine) -> Machine {
+    let hours_west = chrono::Timelike::hour(&chrono::Utc::now()).cast_signed() - 12;
+    machine.env("TZ", &format!("Etc/GMT{hours_west:+}"))
+}
+
+/// A session that began so many minutes ago.
+fn begun(session: &str, minutes: i64) -> Transcript {
+    Transcript::new(session).wait(chrono::Utc::now().timestamp() - EPOCH_MS / 1000 - minutes * 60)
+}
+
+/// Adds a call of so many cents that uses a tool.
+fn spend(transcript: Transcript, cents: u64) -> Transcript {
+    let id = format!("t{}", transcript.lines.len());
+    transcript.tool("Bash", &id, json!({})).usage(json!({"output_tokens": cents})).result(&id, json!({}))
+}
+
+/// Writes the transcript, and gives Claude Code's answer to an event in its prompt `p1`. Null if there is none.
+fn answer(machine: &Machine, transcript: &Transcript, event: &str, fields: Value) -> Value {
+    machine.write(transcript.path(), transcript.text());
+    let mut input = payload(machine, transcript, "p1");
+    input.as_object_mut().unwrap().extend(fields.as_object().cloned().unwrap_or_default());
+    reply(&machine.hook(&["claude", event], input))
+}
+
+/// The hook's last line of output, or null.
+fn reply(done: &Done) -> Value {
+    done.stdout.lines().last().map_or(Value::Null, |line| serde_json::from_str(line).unwrap())
 }

@@ -240,3 +240,40 @@ fn a_codex_agent_that_is_still_at_work_makes_it_so_far() {
     let shown = notice(&machine.hook(&["codex", "Stop"], &stops[0])).unwrap();
     assert!(shown.contains(" so far · ") && shown.contains("3 calls"), "{shown}");
 }
+
+#[test]
+fn each_of_two_skills_is_held_to_its_own_budget() {
+    let report = json!({"success": true, "commandName": "kit:test"});
+    let first = Transcript::new("s1").prompt("tidy").prompt_id("p1");
+    let first = first.tool("Skill", "t0", json!({"skill": "kit:test"})).result("t0", report);
+    let transcript = with_skill(spend(first, 50), "t1", 10);
+    let shown = stop(&machine(&[], "[budgets]\n'kit:*' = 0.30"), &transcript, "p1").unwrap();
+    assert!(shown.starts_with("skills kit:lint, kit:test  $0.61"), "{shown}");
+    assert!(shown.ends_with(")  kit:test over its $0.30 budget"), "{shown}");
+}
+
+#[test]
+fn a_large_avoidable_cause_is_named() {
+    let shown = |pause, usage: Value| {
+        let earlier = Transcript::new("s1").prompt("hello").reply(1000);
+        let earlier = earlier.usage(json!({"input_tokens": 0, "cache_creation_input_tokens": 99_000}));
+        let transcript = earlier.wait(pause).command("build").prompt_id("p1").reply(500).usage(usage);
+        let machine = Machine::new();
+        machine.configure(format!("[prices.\"{MODEL}\"]\ninput = 4\ncache_read = 0.2\ncache_write = 5\noutput = 20"));
+        stop(&machine, &transcript, "p1").unwrap()
+    };
+    let cold = shown(7200, json!({"input_tokens": 0, "cache_creation_input_tokens": 103_000}));
+    assert!(cold.ends_with("1s  $0.48 of it a cold cache"), "{cold}");
+    assert!(shown(1, json!({"cache_read_input_tokens": 99_000, "cache_creation_input_tokens": 4000})).ends_with("1s"));
+}
+
+#[test]
+fn ultracodes_children_are_in_it() {
+    let machine = Machine::with_home("hosts/ultracode");
+    let events = machine.home().join(".copilot/session-state/parent/events.jsonl");
+    let whole = fs::read_to_string(&events).unwrap();
+    let second_prompt = whole.rfind(r#"{"type":"user.message""#).unwrap();
+    machine.write(&events, &whole[..second_prompt]);
+    let shown = notice(&machine.hook(&["copilot", "agentStop"], json!({"sessionId": "parent"}))).unwrap();
+    assert!(shown.starts_with("/costas-agent-plugin:ultracode ") && shown.contains(" · 5 calls · "), "{shown}");
+}
