@@ -59,7 +59,7 @@ class Client(ABC):
     def configure(self) -> None: ...
 
     @abstractmethod
-    def shell(self) -> Reply:
+    def shell(self, command: str = "ls") -> Reply:
         """The model runs a shell command."""
 
     def headless_start(self, command: str) -> Reply:
@@ -96,8 +96,8 @@ class Claude(Client):
         self.lab.write(".claude.json", first_run)
         self.flags = ["--permission-mode", "manual", "--allowedTools=Bash,Skill,Agent"]
 
-    def shell(self) -> Reply:
-        return Reply("Bash", {"command": "ls", "description": "Look"})
+    def shell(self, command: str = "ls") -> Reply:
+        return Reply("Bash", {"command": command, "description": "Look"})
 
     def headless(self, prompt: str, resume: bool) -> str:
         """`-p` prints no notice, but the transcript keeps it."""
@@ -138,8 +138,8 @@ class Codex(Client):
         """
         self.lab.write(".codex/config.toml", config)
 
-    def shell(self) -> Reply:
-        return Reply("exec_command", {"cmd": "ls"})
+    def shell(self, command: str = "ls") -> Reply:
+        return Reply("exec_command", {"cmd": command})
 
     def headless(self, prompt: str, resume: bool) -> None:
         self.lab.run("codex", "exec", "--dangerously-bypass-hook-trust", *["resume", "--last"] * resume, prompt)
@@ -173,8 +173,8 @@ class Copilot(Client):
         self.lab.write(".copilot/config.json", {"trustedFolders": [str(self.lab.project)], "banner": "never"})
         self.flags = ["--allow-all"]
 
-    def shell(self) -> Reply:
-        return Reply("bash", {"command": "ls", "description": "Look"})
+    def shell(self, command: str = "ls") -> Reply:
+        return Reply("bash", {"command": command, "description": "Look"})
 
     def headless_start(self, command: str) -> Reply:
         """`-p` does not expand a command, so the model has to load it."""

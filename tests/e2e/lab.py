@@ -46,6 +46,11 @@ class Lab:
         path.write_text(content if isinstance(content, str) else json.dumps(content, indent=2))
         return path
 
+    def configure(self, settings: str) -> None:
+        """Adds to cmdmeter's settings."""
+        with (self.home / "cmdmeter/config.toml").open("a") as file:
+            file.write(settings)
+
     def run(self, *command: str) -> str:
         done = subprocess.run(
             command,

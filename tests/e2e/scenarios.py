@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from lab import expect, wait_for
+from lab import dollars, expect, wait_for
 from model_server import SUBAGENT_TASK, Reply
 
 from clients import Claude, Client, Codex, Copilot, CopilotWithSdk, OldCopilot
@@ -84,6 +84,51 @@ def goal_loop(client: Client) -> None:
     lab.check_ledger()
 
 
+def runaway(client: Client) -> None:
+    """The guard stops a command that would make twenty calls, and the next prompt works."""
+    lab, limit = client.lab, 0.10
+    lab.configure(f"[guard]\nwarn_run = 0.03\nstop_run = {limit}\n")
+    lab.run("cmdmeter", "install", client.name)
+    build = lab.script(BUILD, client.headless_start(BUILD), *[client.shell("echo >> tools-run")] * 18, Reply())
+    client.headless(f"{client.sigil}{BUILD} unit-a", resume=False)
+    crossing = next(calls for calls in range(1, 21) if dollars(lab.billed(build, calls)) > limit)
+    tools_run = lab.project / "tools-run"
+    # Codex's mock goes on asking for tools that it does not get.
+    made = len(tools_run.read_text()) if isinstance(client, Codex) else lab.billed(build)["calls"]
+    expect(f"stopped within five calls of call {crossing}, not at {made}", made <= crossing + 5, True)
+
+    lab.mock.script.clear()
+    tools_run.unlink()
+    lab.script(None, client.shell("echo >> tools-run"), Reply())
+    client.headless("what happened?", resume=True)
+    expect("the next prompt's tool, and its unused replies", (tools_run.exists(), len(lab.mock.script)), (True, 0))
+    expect("requests with a warning", [text for text in lab.mock.requests if "(warn_run)" in text], [])
+    lab.run("cmdmeter", "scan")
+    ends = [(run["outcome"], run["stopped_by"]) for run in lab.runs() if run["calls"]]
+    expect("how the runs ended", ends, [("interrupted", "stop_run"), ("completed", None)])
+    lab.check_ledger()
+
+
+def status_line(client: Client) -> None:
+    """Ours shows below the user's own, and a dear command is announced."""
+    lab = client.lab
+    settings = lab.home / f".{client.name}/settings.json"
+    own = {"statusLine": {"type": "command", "command": "echo 'my own line'"}}
+    lab.write(str(settings), json.loads(settings.read_text()) | own)
+    lab.configure("[guard]\nnotice_above = 0.01\n")
+    lab.run("cmdmeter", "install", client.name, "--status-line")
+    client.open()
+    costs = []
+    for unit in ("unit-a", "unit-b"):
+        run = lab.script(BUILD, client.shell(), Reply())
+        lab.say(f"/{BUILD} {unit}")
+        costs.append(f"${dollars(lab.billed(run)):.2f}")
+    lab.await_text(f"/{BUILD} {costs[1]} (usually {costs[0]}) | session $")
+    for text in ("my own line", f"/{BUILD} usually costs {costs[0]} (p95 {costs[0]}, 1 run)"):
+        expect(f"times that {text!r} shows", lab.screen().count(text), 1)
+    expect("requests with a notice", [text for text in lab.mock.requests if "usually costs" in text], [])
+
+
 def project_hooks(client: Client) -> None:
     """Copilot also runs a project's Claude Code hooks, in either form."""
     settings = json.loads(client.lab.run("cmdmeter", "install", "claude", "--print"))
@@ -116,6 +161,7 @@ def sdk(client: Client) -> None:
 
 HEADLESS: list[tuple[type[Client], Scenario, str]] = [
     *((client, headless, way) for client in (Claude, Codex, Copilot) for way in ("install", "plugin", "both")),
+    *((client, runaway, "install") for client in (Claude, Codex, Copilot)),
     (Copilot, headless, "plugin-dir"),
     (Copilot, project_hooks, "install"),
     (Copilot, goal_loop, "both"),
@@ -125,6 +171,7 @@ HEADLESS: list[tuple[type[Client], Scenario, str]] = [
 INTERACTIVE: list[tuple[type[Client], Scenario, str]] = [
     *((client, interactive, way) for client in (Claude, Codex, Copilot) for way in ("install", "plugin", "both")),
     *((client, no_binary, "plugin") for client in (Claude, Codex, Copilot)),
+    *((client, status_line, "install") for client in (Claude, Copilot)),
     *((client, background_agent, "install") for client in (Claude, Copilot)),
 ]
 SDK: list[tuple[type[Client], Scenario, str]] = [(CopilotWithSdk, sdk, "none")]
