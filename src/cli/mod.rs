@@ -1,6 +1,7 @@
 //! The `cmdmeter` command line: one file per subcommand.
 
 mod app;
+mod help;
 mod nothing;
 mod reading;
 
@@ -34,24 +35,15 @@ use anyhow::Result;
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{Parser, Subcommand};
 
-use crate::ledger;
+use crate::report::By;
+use crate::{clients, ledger};
 use app::{App, say};
-
-const EXAMPLES: &str = "Examples:
-  cmdmeter                          What each command and skill has cost
-  cmdmeter install                  See each command's cost as it ends
-  cmdmeter --by project --since 7d  Where the last week's money went
-  cmdmeter show last                Why the last run cost what it did
-  cmdmeter compare modernize:build  Whether the new version is dearer
-  cmdmeter audit                    What is installed and never ran
-  cmdmeter dashboard -o costs.html  All of it on one page
-
-With no command, cmdmeter is `cmdmeter report`.
-Exit codes: 0 done, 1 a check found something, 2 an error.";
+use help::short_form;
 
 /// What each command, skill and plugin of your AI coding client costs, run by run
 #[derive(Parser)]
-#[command(name = "cmdmeter", version, args_conflicts_with_subcommands = true, after_help = EXAMPLES)]
+#[command(name = "cmdmeter", version, args_conflicts_with_subcommands = true)]
+#[command(help_template = help::TEMPLATE, after_help = help::commands())]
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
@@ -62,6 +54,18 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Report(report::Args),
+    /// Sum up tokens, cost and models by day; short for `report --by day`
+    #[command(after_help = short_form("daily", "--since 7d"))]
+    Daily(report::Args),
+    /// Sum up tokens, cost and models by week; short for `report --by week`
+    #[command(after_help = short_form("weekly", "--order desc"))]
+    Weekly(report::Args),
+    /// Sum up tokens, cost and models by month; short for `report --by month`
+    #[command(after_help = short_form("monthly", "--json"))]
+    Monthly(report::Args),
+    /// Sum up tokens, cost and models by session; short for `report --by session`
+    #[command(alias = "sessions", after_help = short_form("session", "--since today"))]
+    Session(report::Args),
     Runs(runs::Args),
     Show(show::Args),
     Why(why::Args),
@@ -121,20 +125,26 @@ pub fn main() -> ExitCode {
     ExitCode::from(exit as u8)
 }
 
-/// Flags before a subcommand are taken for those of the bare report.
+/// Flags before a subcommand are taken for those of the bare report, and a client's name for a subcommand.
 fn with_tip(mut error: clap::Error) -> clap::Error {
-    if error.kind() == ErrorKind::ArgumentConflict
-        && let Some(command) = error.get(ContextKind::InvalidSubcommand)
-    {
-        let tip = format!("put the command first: cmdmeter {command} [OPTIONS]");
-        error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
-    }
+    let Some(command) = error.get(ContextKind::InvalidSubcommand).map(ToString::to_string) else { return error };
+    let tip = match error.kind() {
+        _ if clients::named(&command).is_some() => format!("a client is a filter: cmdmeter daily --client {command}"),
+        ErrorKind::ArgumentConflict => format!("put the command first: cmdmeter {command} [OPTIONS]"),
+        _ => return error,
+    };
+    error.remove(ContextKind::SuggestedSubcommand);
+    error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
     error
 }
 
 fn run(command: Command, out: &mut dyn Write) -> Result<Exit> {
     match command {
-        Command::Report(args) => report::run(&App::load()?, args, out),
+        Command::Report(args) => report::run(&App::load()?, None, args, out),
+        Command::Daily(args) => report::run(&App::load()?, Some(By::Day), args, out),
+        Command::Weekly(args) => report::run(&App::load()?, Some(By::Week), args, out),
+        Command::Monthly(args) => report::run(&App::load()?, Some(By::Month), args, out),
+        Command::Session(args) => report::run(&App::load()?, Some(By::Session), args, out),
         Command::Runs(args) => runs::run(&App::load()?, args, out),
         Command::Show(args) => show::run(&App::load()?, args, out),
         Command::Why(args) => why::run(&App::load()?, args, out),

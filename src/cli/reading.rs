@@ -91,7 +91,7 @@ pub struct FilterArgs {
     #[arg(long, short, value_name = "WHEN")]
     until: Option<Moment>,
     /// The zone in which days are formed, such as Europe/Berlin [default: this machine's]
-    #[arg(long, value_name = "ZONE", allow_hyphen_values = true)]
+    #[arg(long, short = 'z', value_name = "ZONE", allow_hyphen_values = true)]
     timezone: Option<Zone>,
     /// Runs in this client
     #[arg(long, value_delimiter = ',', value_parser = client_names())]

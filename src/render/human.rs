@@ -18,6 +18,12 @@ pub fn money(amount: Money) -> String {
     }
 }
 
+/// `$4,200.50`, for what has to add up to the cent.
+pub fn exact_money(amount: Money) -> String {
+    let cents = (amount.dollars() * 100.0).round() as u64;
+    format!("${}.{:02}", grouped(cents / 100), cents % 100)
+}
+
 /// `$0.0042`, where whole cents are too coarse.
 pub fn fine_money(amount: Money) -> String {
     format!("${:.4}", amount.dollars())

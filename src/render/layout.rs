@@ -1,5 +1,7 @@
 //! Fitting columns into a width: the least important go before any name is cut.
 
+use std::collections::BTreeSet;
+
 use console::{measure_text_width, truncate_str};
 
 use super::text::wrap;
@@ -7,6 +9,7 @@ use super::text::wrap;
 pub const GAP: usize = 2;
 /// The last rank for which a column gives up its spare width.
 const MAIN_RANKS: u8 = 3;
+const SHORTEST_ID: usize = 8;
 
 /// What a column asks for.
 pub struct Need {
@@ -44,6 +47,13 @@ pub fn fit(needs: &[Need], room: usize) -> Vec<usize> {
     let span = |cap| capped(cap).filter(|&width| width > 0).map(|width| width + GAP).sum::<usize>();
     let widest = needs.iter().map(|need| need.full).max().unwrap_or(0).min(room);
     capped((1..=widest).rev().find(|&cap| span(cap) <= room).unwrap_or(1)).collect()
+}
+
+/// The shortest start that tells these ids apart, and is likely to tell them from others too.
+pub fn telling_length<'a>(ids: impl Iterator<Item = &'a str>) -> usize {
+    let ids: BTreeSet<&str> = ids.collect();
+    let shared = |(a, b): (&&str, &&str)| a.chars().zip(b.chars()).take_while(|(a, b)| a == b).count();
+    ids.iter().zip(ids.iter().skip(1)).map(|pair| shared(pair) + 1).fold(SHORTEST_ID, usize::max)
 }
 
 /// Wraps text into a column. A word too long for it loses its middle, since names differ at both ends.

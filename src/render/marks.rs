@@ -1,11 +1,15 @@
-//! Marking figures that are estimated, partial or unpriced, with one footnote each.
+//! Marking figures that are estimated, partial, unpriced or thin, with one footnote each.
 
 use std::collections::BTreeSet;
 
 use super::human;
 use crate::model::{Basis, Name, Slice, Usage};
+use crate::report::FEWEST_RUNS;
 
-pub(super) const UNPRICED: char = '*';
+const UNPRICED: char = '*';
+const THIN: char = '†';
+/// The marks that follow a figure.
+pub(super) const TRAILING: [char; 2] = [UNPRICED, THIN];
 pub(super) const LIST_PRICES: &str = "Dollars are at API list prices; a subscription is billed differently.";
 
 /// Remembers which marks it has handed out.
@@ -14,6 +18,7 @@ pub struct Marks {
     estimated: bool,
     partial: bool,
     unpriced: bool,
+    thin: bool,
     unpriced_models: BTreeSet<Name>,
 }
 
@@ -43,6 +48,19 @@ impl Marks {
         }
     }
 
+    /// A percentile of so many runs: `$0.41†` where they are too few to trust it.
+    pub fn thin(&mut self, mut figure: String, runs: u64) -> String {
+        let is_thin = runs < FEWEST_RUNS as u64;
+        self.thin |= is_thin;
+        figure.extend(is_thin.then_some(THIN));
+        figure
+    }
+
+    /// For a table that had no room for its percentiles.
+    pub(super) fn forget_thin(&mut self) {
+        self.thin = false;
+    }
+
     /// Has the footnote name these models.
     pub fn name_unpriced(&mut self, models: impl IntoIterator<Item = Name>) {
         self.unpriced_models.extend(models);
@@ -61,7 +79,9 @@ impl Marks {
             [] => "* Unpriced: leaves out calls for which the client recorded too little.".to_owned(),
             _ => format!("* Unpriced: leaves out {}. See cmdmeter prices.", human::list(&models)),
         };
+        let thin = format!("{THIN} Thin: from fewer than {FEWEST_RUNS} runs.");
         let notes = [
+            (self.thin, thin.as_str()),
             (self.estimated, "~ Estimated: the client gave a total, which was shared out over its calls."),
             (self.partial, "≥ Partial: the client recorded only some of the tokens, so this is a minimum."),
             (self.unpriced || !models.is_empty(), &unpriced),

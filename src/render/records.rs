@@ -120,6 +120,11 @@ pub fn usage_fields(usage: &Usage, counts_calls: bool) -> [Field; 10] {
     ]
 }
 
+/// It is not among [`usage_fields`], since a CSV's newer columns come last.
+pub fn own_cost_field(usage: &Usage) -> Field {
+    ("own_cost_usd", usage.own_cost().map(Money::dollars).into())
+}
+
 pub fn run_record(run: &Run) -> Record {
     let text = |name: Option<&Name>| Value::from(name.map(Name::as_str));
     let command = run.command.as_ref();

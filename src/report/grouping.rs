@@ -14,7 +14,7 @@ pub struct Report {
     pub keys: Vec<By>,
     /// Key by key: periods in time order, the rest dearest first.
     pub rows: Vec<Row>,
-    /// With several keys, and where asked for: the rows of a report by the first alone, in any order.
+    /// With several keys, and where asked for: the rows of a report by the first one, or the first few.
     pub subtotals: Vec<Row>,
     pub total: Tally,
     /// The part of the total that belongs to no run.
@@ -24,9 +24,7 @@ pub struct Report {
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub enum Direction {
-    /// Oldest first, or cheapest first
     Asc,
-    /// Newest first, or dearest first
     Desc,
 }
 
@@ -50,6 +48,13 @@ impl Report {
         let keys: Vec<(By, bool)> =
             self.keys.iter().enumerate().map(|key| (*key.1, is_turned(key))).collect();
         self.rows = sorted(std::mem::take(&mut self.rows), &keys, 0);
+        let depth = self.subtotal_keys();
+        self.subtotals = sorted(std::mem::take(&mut self.subtotals), &keys[..depth], 0);
+    }
+
+    /// How many of the keys the subtotals go by.
+    pub fn subtotal_keys(&self) -> usize {
+        self.subtotals.first().map_or(0, |row| row.labels.len())
     }
 
     /// A row's part of the total cost, from 0 to 1.
@@ -63,6 +68,7 @@ pub struct Grouping<'a> {
     keys: Vec<By>,
     places: FxHashMap<Vec<Label>, usize>,
     counters: Vec<Counter>,
+    subtotals: Option<Box<Self>>,
     total: Counter,
     unrecorded: Usage,
     unpriced_models: BTreeSet<Name>,
@@ -81,11 +87,22 @@ struct Pending {
 
 impl<'a> Grouping<'a> {
     pub fn new(query: &'a Query<'a>, keys: &[By]) -> Self {
-        let distinct = By::completed(keys);
+        Self::by_exactly(query, By::completed(keys))
+    }
+
+    /// Also sums by so many of the first keys alone, unless that is none.
+    #[must_use]
+    pub fn with_subtotals(self, keys: usize) -> Self {
+        let subtotals = (keys > 0).then(|| Box::new(Self::by_exactly(self.query, self.keys[..keys].to_vec())));
+        Self { subtotals, ..self }
+    }
+
+    fn by_exactly(query: &'a Query<'a>, keys: Vec<By>) -> Self {
         Self {
             query,
-            labels: vec![Label::None; distinct.len()],
-            keys: distinct,
+            labels: vec![Label::None; keys.len()],
+            keys,
+            subtotals: None,
             places: FxHashMap::default(),
             counters: Vec::new(),
             total: Counter::default(),
@@ -103,8 +120,7 @@ impl<'a> Grouping<'a> {
     /// Adds runs that count as one: a command and its follow-ups.
     pub fn add_as_one(&mut self, runs: &[Run]) {
         let mut whole = Part::default();
-        for (number, run) in runs.iter().enumerate() {
-            self.split(number, run);
+        for run in runs {
             run.slices.iter().for_each(|slice| whole.usage += &slice.usage);
             if run.kind == Kind::Unrecorded {
                 self.unrecorded += &run.usage();
@@ -112,6 +128,15 @@ impl<'a> Grouping<'a> {
             count_in(&mut whole, run);
         }
         self.total.add(&whole);
+        self.add_to_rows(runs);
+    }
+
+    /// Like [`Grouping::add_as_one`], where the total is not needed.
+    pub fn add_to_rows(&mut self, runs: &[Run]) {
+        if let Some(subtotals) = &mut self.subtotals {
+            subtotals.add_to_rows(runs);
+        }
+        runs.iter().enumerate().for_each(|(number, run)| self.split(number, run));
         for Pending { place, part, .. } in self.parts.drain(..) {
             self.counters[place].add(&part);
         }
@@ -161,7 +186,11 @@ impl<'a> Grouping<'a> {
             self.counters.push(Counter::default());
             self.counters.len() - 1
         });
-        self.counters[place].add_model(&slice.model);
+        let counter = &mut self.counters[place];
+        counter.add_model(&slice.model);
+        if self.keys.contains(&By::Session) {
+            counter.latest = counter.latest.take().max(Some((run.started, run.project.clone())));
+        }
         let at = self.parts.iter().position(|pending| pending.place == place).unwrap_or_else(|| {
             self.parts.push(Pending { place, part: Part::default(), timed: None });
             self.parts.len() - 1
@@ -182,7 +211,7 @@ impl<'a> Grouping<'a> {
         rows.iter().flat_map(|row| &row.tally.models).for_each(|model| self.total.add_model(model));
         let mut report = Report {
             rows,
-            subtotals: Vec::new(),
+            subtotals: self.subtotals.map(|subtotals| subtotals.finish().rows).unwrap_or_default(),
             keys: self.keys,
             total: self.total.finish(),
             unrecorded: self.unrecorded,

@@ -37,6 +37,12 @@ impl TokenKind {
         }
     }
 
+    /// `None` where the client did not record it.
+    pub fn count_in(self, usage: &Usage) -> Option<u64> {
+        let is_known = if self == Self::Output { usage.knows_output() } else { usage.knows_prompt() };
+        is_known.then(|| self.of(&usage.tokens).total())
+    }
+
     /// The counts of this kind alone.
     pub fn of(self, tokens: &Tokens) -> Tokens {
         let (none, &Tokens { input, cache_read, cache_write, cache_write_1h, output, web_searches, .. }) =

@@ -1,7 +1,6 @@
 //! Sums and percentiles over runs.
 
-use super::FEWEST_RUNS;
-use crate::model::{Money, Name, Usage};
+use crate::model::{Money, Name, Time, Usage};
 
 /// Values in ascending order.
 #[derive(Clone, Debug, Default)]
@@ -37,13 +36,6 @@ pub struct Spread<T> {
     pub p95: Option<T>,
 }
 
-impl<T> Spread<T> {
-    /// Whether its percentiles rest on too few runs to be trusted.
-    pub fn is_thin(&self) -> bool {
-        (1..FEWEST_RUNS as u64).contains(&self.count)
-    }
-}
-
 /// What some runs, or their parts in one row, come to.
 #[derive(Clone, Debug, Default)]
 pub struct Tally {
@@ -57,6 +49,10 @@ pub struct Tally {
     pub duration_ms: Spread<i64>,
     /// The values behind `cost`, for drawing. Empty where a server did the grouping.
     pub costs: Samples<Money>,
+    /// In a report by session, for its table: when the last run started, and in which project.
+    pub latest: Option<(Time, Option<Name>)>,
+    /// Its part of a real bill.
+    pub invoice: Option<Money>,
 }
 
 /// One run's part in a row.
@@ -75,6 +71,7 @@ pub(super) struct Counter {
     models: Vec<Name>,
     costs: Vec<Money>,
     durations_ms: Vec<i64>,
+    pub latest: Option<(Time, Option<Name>)>,
 }
 
 impl Counter {
@@ -103,6 +100,8 @@ impl Counter {
             cost: costs.spread(),
             duration_ms: Samples::from(self.durations_ms).spread(),
             costs,
+            latest: self.latest,
+            invoice: None,
         }
     }
 }

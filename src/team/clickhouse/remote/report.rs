@@ -6,7 +6,7 @@ use super::clock::{DAY, HOUR};
 use super::sql::{list, mapped};
 use super::{Record, Remote, distinct, sums};
 use crate::model::{Money, Name, Time, Trigger, Usage};
-use crate::report::{By, Label, Report, Row, Samples, Spread, Tally};
+use crate::report::{By, Label, Report, Row, Spread, Tally};
 
 const IS_UNPRICED: &str = "isNull(cost_nanos) AND web_searches
     + ifNull(input, 0) + ifNull(cache_read, 0) + ifNull(cache_write, 0) + ifNull(output, 0) > 0";
@@ -157,6 +157,6 @@ fn tally(record: &Record) -> Result<Tally> {
         models,
         cost: spread(record, "cost", Money)?,
         duration_ms: spread(record, "duration", |ms| ms)?,
-        costs: Samples::default(),
+        ..Tally::default()
     })
 }
