@@ -12,7 +12,7 @@ use crate::model::{Name, Trigger};
 use crate::pricing;
 use crate::render::comparison::Sheet;
 use crate::render::human;
-use crate::report::{Along, Comparison, FEWEST_RUNS, Seen, Side, Sides, Uses, Verdict};
+use crate::report::{Along, Comparison, FEWEST_RUNS, Measure, Seen, Side, Sides, Uses, Verdict};
 
 /// Tell whether a command's new version costs more per run than the one before
 #[derive(clap::Args)]
@@ -37,7 +37,10 @@ pub struct Args {
     /// Compare the uses of a skill that was loaded, not typed [default where none was typed]
     #[arg(long)]
     loaded: bool,
-    /// Exit 1 if the cost clearly rose by more than this, and 2 if there are too few runs
+    /// What the verdict goes by [default: own, unless it is unknown or every run opened its session]
+    #[arg(long, value_enum, ignore_case = true)]
+    measure: Option<Measure>,
+    /// Exit 1 if the median or the mean clearly rose by more than this, and 2 if there are too few runs
     #[arg(long, value_name = "PERCENT", value_parser = fraction_of_percent)]
     fail_above: Option<f64>,
     #[command(flatten)]
@@ -78,11 +81,12 @@ pub fn run(app: &App, args: Args, out: &mut dyn Write) -> Result<Exit> {
     let (base, head) = (base.unwrap_or(&blanks[0]), head.unwrap_or(&blanks[1]));
     let others =
         known.iter().rev().map(|side| &side.name).filter(|name| ![&base.name, &head.name].contains(name));
+    let measure = args.measure.unwrap_or_else(|| Measure::fair_for(base, head));
     let sheet = Sheet {
         command: &name,
         trigger,
         along: args.by,
-        comparison: Comparison::new(&app.config.prices, base, head),
+        comparison: Comparison::by(measure, &app.config.prices, base, head),
         unplaced: found.iter().map(|sides| sides.unplaced).sum(),
         unpriced: found.iter().map(|sides| sides.unpriced).sum(),
         others: others.collect(),
@@ -194,7 +198,7 @@ fn judge(comparison: &Comparison, limit: f64) -> Exit {
             say(format_args!("--fail-above needs at least {FEWEST_RUNS} runs on each side."));
             Exit::Failed
         }
-        Verdict::Dearer if comparison.cost.change > Some(limit) => {
+        _ if comparison.rose_above(limit) => {
             say(format_args!("The cost per run rose by more than the {} allowed.", human::percent(limit)));
             Exit::Found
         }

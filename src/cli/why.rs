@@ -5,10 +5,9 @@ use anyhow::Result;
 use super::app::say;
 use super::reading::{FilterArgs, FormatArg, SourceArgs};
 use super::{App, Exit, nothing};
-use crate::ledger::Order;
 use crate::render::why;
+use crate::report::Why;
 use crate::team::Remote;
-use crate::report::{Inquiry, Why};
 
 /// Split the cost by its causes, and say what to change
 #[derive(clap::Args)]
@@ -32,12 +31,10 @@ pub fn run(app: &App, args: Args, out: &mut dyn Write) -> Result<Exit> {
     let (ledger, server) = args.source.open_or_connect(app)?;
     let query = args.filters.query(app, &ledger)?;
     let remote = server.map(|server| Remote::new(server, &query)).transpose()?;
-    let mut inquiry = Inquiry::new(&query);
-    query.each(Order::Any, |run| {
-        inquiry.add(&run);
-        Ok(())
-    })?;
-    let why = Why::of(remote.as_ref().map_or_else(|| Ok(inquiry.finish()), Remote::evidence)?, &app.config.prices);
+    let why = match &remote {
+        Some(remote) => Why::of(remote.evidence()?, &app.config.prices),
+        None => Why::gather(&query)?,
+    };
     let is_empty = why.runs == 0 && why.usage.known.is_none();
     if is_empty {
         say(nothing::why_there(app, &args.source, &query, remote.as_ref())?);

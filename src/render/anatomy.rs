@@ -5,9 +5,10 @@ use std::io::Write;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::findings::findings;
+use super::findings::{findings, miss_reason, stop_line, tier_name};
+use super::why::causes::{self, causes_value, share_cells, tools_value};
 use super::{
-    Column, Format, Marks, Record, Records, Table, heading, human, object, paragraph, runs, text,
+    Column, Format, Marks, Record, Records, Table, context, heading, human, object, paragraph, runs, text,
     usage_fields, write_json,
 };
 use crate::model::{Invocation, Kind, Money, Run, Trigger, Usage};
@@ -35,12 +36,20 @@ fn record(anatomy: &Anatomy) -> Record {
     let Anatomy { run, context, .. } = anatomy;
     let cost =
         |kind: TokenKind| (kind.field(), Value::from(anatomy.costs.get(&kind).map(|cost| cost.dollars())));
+    let sizes: Vec<u64> = context.iter().map(|step| step.tokens).collect();
+    let steps = || context.iter().enumerate();
+    let misses = steps().filter_map(|(at, step)| {
+        step.miss.map(|miss| json!({"call": at, "tokens": miss.tokens, "reason": miss_reason(miss.reason).0}))
+    });
+    let compacted = steps().filter(|(_, step)| step.follows_compaction).map(|(at, _)| at);
     let growth = json!({
-        "first": context.first(),
-        "peak": context.iter().max(),
-        "last": context.last(),
+        "first": sizes.first(),
+        "peak": sizes.iter().max(),
+        "last": sizes.last(),
         "compactions": anatomy.compactions,
-        "per_call": context,
+        "per_call": sizes,
+        "misses": misses.collect::<Value>(),
+        "compacted_before": compacted.collect::<Value>(),
     });
     let standing = anatomy.standing.as_ref().map(|standing| {
         json!({
@@ -61,6 +70,9 @@ fn record(anatomy: &Anatomy) -> Record {
         ("cache_hit_rate", anatomy.cache_hit_rate().into()),
         ("context", (!context.is_empty()).then_some(growth).into()),
         ("standing", standing.into()),
+        ("causes_usd", causes_value(&run.usage())),
+        ("tools", tools_value(&anatomy.tools)),
+        ("tiers", anatomy.tiers.iter().map(|(&tier, &calls)| (tier_name(tier), calls)).collect()),
     ]);
     record
 }
@@ -94,12 +106,15 @@ fn write_for_people(out: &mut dyn Write, format: Format, anatomy: &Anatomy, filt
     }
     text::gap(out, format)?;
     if run.slices.is_empty() {
-        return Ok(paragraph(out, format, "It made no call to a model.")?);
+        let lines = ["It made no call to a model.".to_owned()].into_iter().chain(stop_line(run));
+        return Ok(paragraph(out, format, &lines.collect::<Vec<_>>().join(" "))?);
     }
     tree_table(anatomy, &usage, &mut marks).write(out, format)?;
     writeln!(out)?;
+    causes::write_tables(out, format, &usage, &anatomy.tools)?;
     kind_table(anatomy, &usage).write(out, format)?;
     writeln!(out)?;
+    context::write(out, format, anatomy)?;
     for line in findings(anatomy, &mut marks) {
         paragraph(out, format, &line)?;
     }
@@ -114,7 +129,7 @@ fn headline(run: &Run, usage: &Usage, marks: &mut Marks) -> String {
     figures.extend((usage.calls > 0).then(|| human::counted(usage.calls, "call")));
     figures.extend(run.duration_ms.map(human::duration));
     figures.retain(|_| !run.slices.is_empty());
-    figures.extend(run.outcome.map(|outcome| outcome.as_str().to_owned()));
+    figures.extend(runs::outcome(run).map(str::to_owned));
     format!("{}  {}", runs::title(run), figures.join(" · "))
 }
 
@@ -147,11 +162,6 @@ fn circumstances(run: &Run, filter: &Filter) -> Vec<String> {
     lines.extend(run.invocations().map(origin));
     lines.retain(|line| !line.is_empty());
     lines
-}
-
-fn share_cells(part: Option<Money>, whole: &Usage) -> [String; 2] {
-    let share = part.zip(whole.cost).and_then(|(part, whole)| part.share_of(whole));
-    [human::percent, human::bar].map(|show| share.map(show).unwrap_or_default())
 }
 
 fn tree_table(anatomy: &Anatomy, whole: &Usage, marks: &mut Marks) -> Table {
@@ -203,14 +213,12 @@ fn kind_table(anatomy: &Anatomy, whole: &Usage) -> Table {
         Table::new([Column::text("Paid for")].into_iter().chain(numbers).chain([Column::bar().optional(1)]));
     for kind in TokenKind::ALL {
         let cost = anatomy.costs.get(&kind).copied();
-        let count = human::count(kind.of(&whole.tokens).total());
-        let (count, is_known) = match kind {
-            TokenKind::Other if cost <= Some(Money::ZERO) => continue,
-            TokenKind::Other => ("-".to_owned(), true),
-            TokenKind::Output => (count, whole.knows_output()),
-            _ => (count, whole.knows_prompt()),
+        let (count, cost) = match (kind, kind.count_in(whole)) {
+            (TokenKind::Other, _) if cost <= Some(Money::ZERO) => continue,
+            (TokenKind::Other, _) => ("-".to_owned(), cost),
+            (_, Some(count)) => (human::count(count), cost),
+            (_, None) => ("?".to_owned(), None),
         };
-        let (count, cost) = if is_known { (count, cost) } else { ("?".to_owned(), None) };
         let cells = [kind.noun().to_owned(), count, cost.map_or_else(|| "?".to_owned(), human::money)];
         table.row(cells.into_iter().chain(share_cells(cost, whole)));
     }

@@ -1,13 +1,11 @@
-//! What there is to say about one run, beyond its tables.
+//! What there is to say about one run, beyond its tables and its context.
 
 use super::{Marks, human};
-use crate::model::{Basis, Kind, Outcome, Run, Trigger};
-use crate::report::{Anatomy, Standing};
-
-const SPARKLINE_WIDTH: usize = 24;
+use crate::model::{Basis, Cause, Kind, MissReason, Money, Outcome, Run, Tier, Trigger, Usage};
+use crate::report::{Anatomy, FEWEST_RUNS, Standing};
 
 pub fn findings(anatomy: &Anatomy, marks: &mut Marks) -> Vec<String> {
-    let run = &anatomy.run;
+    let (run, usage) = (&anatomy.run, anatomy.run.usage());
     let without_calls = match run.kind {
         Kind::Unrecorded => "The client's own total for this session shows this much more than its calls.",
         _ => "This run was imported as sums, so its single calls and its context are not known.",
@@ -22,11 +20,10 @@ pub fn findings(anatomy: &Anatomy, marks: &mut Marks) -> Vec<String> {
         _ => None,
     };
     [
-        anatomy.cache_hit_rate().map(|rate| {
-            let input = if run.usage().basis == Basis::Partial { "the recorded input" } else { "all input" };
-            format!("Cache hit rate: {} of {input} was read from the cache.", human::percent(rate))
-        }),
-        context_line(anatomy),
+        stop_line(run),
+        missing_line(run),
+        cache_line(anatomy, &usage),
+        tier_line(anatomy, &usage),
         anatomy.standing.as_ref().map(|standing| standing_line(standing, run)),
         anatomy.overrun.map(|budget| format!("It went over its budget of {}.", human::money(budget))),
         (run.continuations > 0).then(|| {
@@ -51,24 +48,68 @@ pub fn findings(anatomy: &Anatomy, marks: &mut Marks) -> Vec<String> {
     .collect()
 }
 
-fn context_line(Anatomy { context, compactions, .. }: &Anatomy) -> Option<String> {
-    let (first, last, peak) = (*context.first()?, *context.last()?, *context.iter().max()?);
-    if context.len() == 1 {
-        return Some(format!("Context: {} tokens.", human::count(first)));
+pub(super) fn stop_line(run: &Run) -> Option<String> {
+    run.stopped_by.as_ref().map(|limit| format!("The guard stopped it, at the limit {limit}."))
+}
+
+fn missing_line(run: &Run) -> Option<String> {
+    let rest = match run.missing_tokens {
+        0 => "what they used is not known".to_owned(),
+        tokens => format!("their parents recorded {} tokens, which are in no figure here", human::count(tokens)),
+    };
+    let agents = human::counted(run.missing_agents.into(), "subagent");
+    (run.missing_agents > 0).then(|| format!("Missing: it launched {agents} whose transcripts were not found; {rest}."))
+}
+
+/// Its name in JSON, and its words after a count.
+pub(super) fn miss_reason(reason: MissReason) -> (&'static str, &'static str) {
+    match reason {
+        MissReason::Idle => ("idle", "after a pause"),
+        MissReason::Model => ("model", "after a change of model"),
+        MissReason::Unknown => ("unknown", "for no known reason"),
     }
-    let levels = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
-    let steps = context.chunks(context.len().div_ceil(SPARKLINE_WIDTH)).filter_map(|step| step.iter().max());
-    let sparkline: String =
-        steps.map(|&size| levels[(size as f64 / peak as f64 * 7.0).round() as usize]).collect();
-    let mut line =
-        format!("Context: {sparkline} from {} to {} tokens", human::count(first), human::count(last));
-    if peak > last {
-        line += &format!(", {} at its peak", human::count(peak));
+}
+
+/// `$0.48, 25% of the cost`.
+fn toll(usage: &Usage, cause: Cause) -> Option<String> {
+    let cost = Some(usage.causes[cause]).filter(|&cost| cost > Money::ZERO)?;
+    Some(format!("{}, {} of the cost", human::money(cost), human::percent(cost.share_of(usage.cost?)?)))
+}
+
+fn cache_line(anatomy: &Anatomy, usage: &Usage) -> Option<String> {
+    let input = if usage.basis == Basis::Partial { "the recorded input" } else { "all input" };
+    let hits = format!("Cache: {} of {input} was read from it", human::percent(anatomy.cache_hit_rate()?));
+    let Some(toll) = toll(usage, Cause::CacheMiss) else { return Some(hits + ".") };
+    if anatomy.misses.is_empty() {
+        return Some(format!("{hits}, but misses added {toll}."));
     }
-    if *compactions > 0 {
-        line += &format!(", with {}", human::counted(*compactions, "compaction"));
+    let reasons = [MissReason::Idle, MissReason::Model, MissReason::Unknown].into_iter().filter_map(|reason| {
+        let count = anatomy.misses.iter().filter(|miss| miss.reason == reason).count();
+        (count > 0).then(|| format!("{} {}", human::counted(count as u64, "time"), miss_reason(reason).1))
+    });
+    let tokens = human::count(anatomy.misses.iter().fold(0, |sum, miss| miss.tokens.saturating_add(sum)));
+    let reasons = human::list(&reasons.collect::<Vec<_>>());
+    Some(format!("{hits}, but misses added {toll}: {tokens} tokens were paid for again, {reasons}."))
+}
+
+fn tier_line(anatomy: &Anatomy, usage: &Usage) -> Option<String> {
+    let on_tier = |(&tier, &calls): (&Tier, &u64)| match tier {
+        Tier::Unknown => format!("{} on a tier that is priced as standard", human::counted(calls, "call")),
+        _ => format!("{} on the {} tier", human::counted(calls, "call"), tier_name(tier)),
+    };
+    let calls = human::list(&anatomy.tiers.iter().map(on_tier).collect::<Vec<_>>());
+    match (calls.is_empty(), toll(usage, Cause::Tier)) {
+        (true, None) => None,
+        (true, Some(toll)) if anatomy.has_calls => Some(format!("Tier: a pinned region added {toll}.")),
+        (true, Some(toll)) => Some(format!("Tier: fast mode, priority or a pinned region added {toll}.")),
+        (false, None) => Some(format!("Tier: {calls}.")),
+        (false, Some(toll)) => Some(format!("Tier: {calls}, which added {toll}.")),
     }
-    Some(line + ".")
+}
+
+/// Its name in JSON and in prose.
+pub(super) fn tier_name(tier: Tier) -> String {
+    format!("{tier:?}").to_lowercase()
 }
 
 fn standing_line(standing: &Standing, run: &Run) -> String {
@@ -88,10 +129,11 @@ fn standing_line(standing: &Standing, run: &Run) -> String {
     };
     let [median, p95] =
         [50, 95].map(|percent| human::money(standing.peers.percentile(percent).unwrap_or_default()));
+    let p95 = if count < FEWEST_RUNS { String::new() } else { format!(", p95 {p95}") };
     let part = if run.usage().cost == Some(standing.cost) {
         String::new()
     } else {
         format!("with its {}, ", human::money(standing.cost))
     };
-    format!("Rank: {part}{place} of {} (median {median}, p95 {p95}).", peers(count))
+    format!("Rank: {part}{place} of {} (median {median}{p95}).", peers(count))
 }

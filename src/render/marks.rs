@@ -10,7 +10,7 @@ const UNPRICED: char = '*';
 const THIN: char = '†';
 /// The marks that follow a figure.
 pub(super) const TRAILING: [char; 2] = [UNPRICED, THIN];
-pub(super) const LIST_PRICES: &str = "Dollars are at API list prices; a subscription is billed differently.";
+const LIST_PRICES: &str = "Dollars are at API list prices; a subscription is billed differently.";
 
 /// Remembers which marks it has handed out.
 #[derive(Default)]

@@ -2,8 +2,8 @@
 
 pub mod anatomy;
 pub mod audit;
-mod caveats;
 pub mod comparison;
+mod context;
 pub mod dashboard;
 mod findings;
 pub mod guard;
@@ -16,6 +16,7 @@ mod prices;
 mod records;
 pub mod report;
 pub mod runs;
+pub mod session;
 pub mod status_line;
 mod table;
 mod text;

@@ -6,10 +6,11 @@ use anyhow::Result;
 
 use super::kinds::{TokenKind, cost_by_kind};
 use super::tree::{self, Branch};
-use super::{Query, Samples};
+use super::{Filter, Query, Samples, dearest_tools};
 use crate::attribute::{self, PricedCall};
+use crate::config::Glob;
 use crate::ledger::{Order, RunState};
-use crate::model::{Key, Kind, Money, Name, Run, Slice, Trigger, Usage};
+use crate::model::{Key, Kind, Miss, Money, Name, Run, Slice, Tier, ToolCost, Trigger, Usage};
 
 pub struct Anatomy {
     /// With the slices that the filters select.
@@ -23,12 +24,26 @@ pub struct Anatomy {
     pub has_busy_agents: bool,
     pub branches: Vec<Branch>,
     pub costs: BTreeMap<TokenKind, Money>,
-    /// The size of each request on the main thread, in tokens.
-    pub context: Vec<u64>,
+    /// Dearest first.
+    pub tools: Vec<ToolCost>,
+    pub context: Vec<Step>,
+    /// In all threads.
+    pub misses: Vec<Miss>,
+    /// How many calls were made on each tier but the standard one.
+    pub tiers: BTreeMap<Tier, u64>,
     pub compactions: u64,
     pub standing: Option<Standing>,
     pub follow_ups: u64,
     pub follow_up_usage: Usage,
+}
+
+/// One call of the main thread.
+#[derive(Clone, Copy, Debug)]
+pub struct Step {
+    /// The size of its prompt.
+    pub tokens: u64,
+    pub miss: Option<Miss>,
+    pub follows_compaction: bool,
 }
 
 /// Where a run's cost lies among its peers'.
@@ -72,7 +87,10 @@ impl Anatomy {
                 *costs.entry(kind).or_default() += cost;
             }
         }
-        let on_main_thread = calls.iter().filter(|call| has_calls && call.task.is_none() && !call.compaction);
+        let mut tiers = BTreeMap::new();
+        for call in calls.iter().filter(|call| call.tier != Tier::Standard) {
+            *tiers.entry(call.tier).or_default() += 1;
+        }
         let mut anatomy = Self {
             is_narrowed: run.slices.len() < all_slices,
             overrun,
@@ -80,10 +98,10 @@ impl Anatomy {
             has_busy_agents: explanation.has_busy_agents,
             branches: tree::branches(&calls),
             costs,
-            context: on_main_thread
-                .map(|call| call.slice.usage.tokens.prompt())
-                .filter(|&size| size > 0)
-                .collect(),
+            tools: dearest_tools(run.slices.iter().flat_map(|slice| slice.tools.iter().cloned())),
+            context: if has_calls { steps(&calls) } else { Vec::new() },
+            misses: calls.iter().filter_map(|call| call.miss).collect(),
+            tiers,
             compactions: calls.iter().filter(|call| call.compaction).count() as u64,
             standing: None,
             follow_ups: 0,
@@ -104,14 +122,19 @@ impl Anatomy {
     fn look_around(&mut self, query: &Query) -> Result<()> {
         let owners = self.run.slices.iter().filter_map(|slice| owner_of(&self.run, slice));
         let owner = owners.max_by_key(|&owner| (cost_of(&self.run, Some(owner)), owner));
-        let mut peers = Vec::new();
-        query.each_whole(Order::Any, |mut other| {
+        let (mut peers, mut filter) = (Vec::new(), query.filter.clone());
+        if let Some((name, _)) = owner {
+            filter.commands = vec![Glob::new(name)];
+        }
+        query.with_filter(filter).each(Order::Any, |other| {
+            peers.extend(cost_of(&other, owner));
+            Ok(())
+        })?;
+        let in_session = Filter { sessions: vec![self.run.session.clone()], ..query.filter.clone() };
+        query.with_filter(in_session).each_whole(Order::Any, |other| {
             if other.follows == Some(self.run.id) {
                 self.follow_ups += 1;
                 self.follow_up_usage += &other.usage();
-            }
-            if query.filter.narrow(&mut other) {
-                peers.extend(cost_of(&other, owner));
             }
             Ok(())
         })?;
@@ -122,6 +145,22 @@ impl Anatomy {
         });
         Ok(())
     }
+}
+
+fn steps(calls: &[PricedCall]) -> Vec<Step> {
+    let (mut steps, mut has_compacted) = (Vec::<Step>::new(), false);
+    for call in calls.iter().filter(|call| call.task.is_none()) {
+        let tokens = call.slice.usage.tokens.prompt();
+        if call.compaction {
+            has_compacted = true;
+        } else if tokens > 0 {
+            // A subagent's compaction leaves this thread as large as it was.
+            let has_shrunk = steps.last().is_none_or(|last| tokens < last.tokens);
+            let follows_compaction = std::mem::take(&mut has_compacted) && has_shrunk;
+            steps.push(Step { tokens, miss: call.miss, follows_compaction });
+        }
+    }
+    steps
 }
 
 fn owner_of<'a>(run: &'a Run, slice: &Slice) -> Option<(&'a Name, Trigger)> {
@@ -145,7 +184,7 @@ fn slices_as_calls(run: &Run) -> Vec<PricedCall> {
             .map(|agent| Key::of(agent).and(slice.skill.as_deref().unwrap_or_default())),
         slice: slice.clone(),
         compaction: false,
-        tier: crate::model::Tier::Standard,
+        tier: Tier::Standard,
         miss: None,
         caller: None,
     };

@@ -9,7 +9,7 @@ use super::Samples;
 /// With fewer values on a side there is no interval.
 pub const FEWEST_RUNS: usize = 5;
 const RESAMPLES: usize = 10_000;
-const SEED: u64 = 1;
+pub(super) const SEED: u64 = 1;
 
 /// Changes are fractions of the base: 0.35 for 35% more.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -34,7 +34,7 @@ impl Change {
     }
 }
 
-fn relative(base: i64, head: i64) -> f64 {
+pub(super) fn relative(base: i64, head: i64) -> f64 {
     if base == head { 0.0 } else { (head as f64 - base as f64) / base as f64 }
 }
 

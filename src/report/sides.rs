@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Use;
-use crate::model::{Name, Time, Usage};
+use super::{FEWEST_RUNS, Measure, Use};
+use crate::model::{Name, Time, ToolCost, Usage};
 
 /// What tells one side from another.
 #[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
@@ -50,6 +50,11 @@ pub struct Side {
     pub span: Option<(Time, Time)>,
     pub clients: BTreeSet<Name>,
     pub(super) costs: Vec<i64>,
+    /// Of the uses in which it is known.
+    pub(super) own_costs: Vec<i64>,
+    /// Whether a use is not known to have opened its session.
+    pub(super) has_later_runs: bool,
+    pub(super) tools: Vec<ToolCost>,
     pub(super) tokens: Vec<i64>,
     pub(super) calls: Vec<i64>,
     pub(super) durations_ms: Vec<i64>,
@@ -66,9 +71,25 @@ impl Side {
         self.costs.len()
     }
 
+    /// In billionths of a dollar, in no order.
+    pub fn values(&self, measure: Measure) -> &[i64] {
+        if measure == Measure::Own { &self.own_costs } else { &self.costs }
+    }
+
+    /// A few runs without one do not spoil the others.
+    pub(super) fn knows_own_cost(&self) -> bool {
+        self.own_costs.len() >= self.runs().min(FEWEST_RUNS).max(self.runs().div_ceil(2))
+    }
+
+    pub(super) fn last_used(&self) -> Time {
+        self.span.unwrap_or_default().1
+    }
+
     fn add(&mut self, used: Use, usage: &Usage) {
         let count = |count: u64| i64::try_from(count).unwrap_or(i64::MAX);
         self.costs.push(usage.cost.unwrap_or_default().0);
+        self.own_costs.extend(usage.own_cost().map(|cost| cost.0));
+        self.has_later_runs |= !used.run.context.is_some_and(|context| context.opens_session);
         self.tokens.push(count(usage.tokens.total()));
         self.calls.push(count(usage.calls));
         self.durations_ms.extend(used.run.duration_ms);
@@ -77,6 +98,7 @@ impl Side {
         self.clients.insert(used.run.client.clone());
         for slice in used.slices() {
             *self.sums.entry((slice.model.clone(), slice.agent.is_some())).or_default() += &slice.usage;
+            slice.tools.iter().for_each(|tool| tool.add_to(&mut self.tools));
         }
     }
 }

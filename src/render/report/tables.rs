@@ -97,14 +97,13 @@ impl<'a> Lines<'a> {
     fn all(mut self) -> Table {
         let (report, depth) = (self.report, self.report.subtotal_keys());
         let groups = report.rows.chunk_by(|a, b| a.labels[..depth] == b.labels[..depth]);
-        let groups: FxHashMap<&[Label], &[Row]> = groups.map(|rows| (&rows[0].labels[..depth], rows)).collect();
-        if report.subtotals.is_empty() {
-            report.rows.iter().for_each(|row| self.row(row));
-        }
+        let mut groups: FxHashMap<&[Label], &[Row]> = groups.map(|rows| (&rows[0].labels[..depth], rows)).collect();
         for subtotal in &report.subtotals {
-            let rows = groups.get(subtotal.labels.as_slice()).copied().unwrap_or_default();
+            let rows = groups.remove(subtotal.labels.as_slice()).unwrap_or_default();
             if self.layout.is_breakdown { self.breakdown(subtotal, rows) } else { self.group(subtotal, rows) }
         }
+        let without_subtotal = report.rows.iter().filter(|row| groups.contains_key(&row.labels[..depth]));
+        without_subtotal.for_each(|row| self.row(row));
         let mut cells = self.filled(["Total".to_owned()]);
         for &figure in &self.figures {
             let total = || figure.cell(report, &report.total, self.layout.zone, self.marks);

@@ -1,10 +1,15 @@
 //! Causes and tools, as `why` and `show` both give them.
 
+use std::io::{self, Write};
+
 use serde_json::Value;
 
 use crate::model::{Cause, Money, ToolCost, Usage};
-use crate::render::{Column, Record, Table, human, object};
+use crate::render::{Column, Format, Record, Table, human, object};
 use crate::report::{largest_causes, mcp_server};
+
+/// The rest of a run's or a session's tools are in its JSON.
+const MOST_TOOLS: usize = 5;
 
 /// A cause's name, and what the money went on.
 pub fn cause_words(cause: Cause) -> (&'static str, &'static str) {
@@ -75,6 +80,14 @@ pub fn tool_table<'a>(tools: impl IntoIterator<Item = (String, &'a ToolCost)>, w
         table.row([name, human::grouped(tool.uses), human::count(tool.tokens), cost, share]);
     }
     table
+}
+
+/// The causes and the dearest tools of a run or a session, each table followed by a blank line.
+pub fn write_tables(out: &mut dyn Write, format: Format, usage: &Usage, tools: &[ToolCost]) -> io::Result<()> {
+    let named = tools.iter().take(MOST_TOOLS).map(|tool| (tool_name(&tool.name), tool));
+    let causes = (usage.cost > Some(Money::ZERO)).then(|| cause_table(usage));
+    let tools = (!tools.is_empty()).then(|| tool_table(named, usage));
+    causes.into_iter().chain(tools).try_for_each(|table| table.write(out, format).and_then(|()| writeln!(out)))
 }
 
 /// The default report's last line.

@@ -11,11 +11,15 @@ mod subagents;
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
+use anyhow::Result;
+
 pub use advice::{Advice, Topic};
 pub use evidence::{DEEP_HISTORY, EXAMPLES, Evidence, FAR_ABOVE, Sign, Toll};
 pub use inquiry::Inquiry;
 pub use startup::{Growth, LEAN_STARTUP};
 
+use super::Query;
+use crate::ledger::Order;
 use crate::model::{Cause, Causes, Money, Name, ToolCost, Usage};
 use crate::pricing::Prices;
 
@@ -32,6 +36,15 @@ pub struct Why {
 }
 
 impl Why {
+    pub fn gather(query: &Query) -> Result<Self> {
+        let mut inquiry = Inquiry::new(query);
+        query.each(Order::Any, |run| {
+            inquiry.add(&run);
+            Ok(())
+        })?;
+        Ok(Self::of(inquiry.finish(), &query.config.prices))
+    }
+
     pub fn of(evidence: Evidence, prices: &Prices) -> Self {
         let tools = || evidence.tools.iter().map(|((_, name), (uses, toll))| (name, *uses, toll));
         let cost = |name: &str, uses, toll: &Toll| ToolCost {
