@@ -61,6 +61,13 @@ impl JsonText {
     pub fn remove(&mut self, place: &[usize]) -> Result<()> {
         let Some((&index, parent)) = place.split_last() else { return Ok(()) };
         let (container, item) = (self.item(parent), self.item(place));
+        if let [_, second, ..] = container.children.as_slice()
+            && index == 0
+            && self.text[item.value.end..second.start].trim_ascii() == ","
+        {
+            // The space before the first item is the container's, so the second moves up into it.
+            return self.splice(&[(item.start..second.start, "")]);
+        }
         let mut span = self.space_before(item.start).start..item.value.end;
         let comma = if index + 1 < container.children.len() {
             self.comma_after(item)
@@ -204,9 +211,12 @@ mod tests {
                 json.append(&list, None, &json!([[2]])).unwrap();
                 let [first, second] = json.children(&list).last_chunk().unwrap().clone();
                 prop_assert_eq!(json.value(&second), json!([[2]]));
-                json.remove_with_holders(&[&second[..], &[0, 0]].concat()).unwrap();
-                json.remove_with_holders(&first).unwrap();
-                prop_assert_eq!(json.text(), text.clone());
+                for earlier in [[&second[..], &[0, 0]].concat(), first.clone()] {
+                    let mut json = json.clone();
+                    json.remove_with_holders(&earlier).unwrap();
+                    json.remove_with_holders(&first).unwrap();
+                    prop_assert_eq!(json.text(), text.clone());
+                }
             }
         }
 

@@ -4,7 +4,7 @@ use std::time::SystemTime;
 use serde_json::json;
 
 use crate::claude::transcript::{Transcript, machine};
-use crate::support::{HOOK, Machine};
+use crate::support::{HOOK, Machine, hook_path};
 
 fn assert_problem(machine: &Machine, words: &[&str]) {
     let done = machine.run(&["doctor"]);
@@ -41,7 +41,7 @@ fn it_follows_a_client_from_found_to_measured() {
 
 #[test]
 fn it_finds_what_is_wrong_with_the_settings() {
-    let program = json!(HOOK).to_string();
+    let program = json!(hook_path()).to_string();
     for (from, to, words) in [
         (program.as_str(), "\"/gone/cmdmeter-hook\"", "/gone/cmdmeter-hook, is missing"),
         ("\"SessionEnd\": [", "\"Other\": [", "no hook is installed for SessionEnd"),
@@ -105,4 +105,41 @@ fn the_plugin_counts_as_installed_and_needs_the_binary_on_path() {
     assert_problem(&machine, &["installed by the plugin", "PATH"]);
     let folder = std::path::Path::new(HOOK).parent().unwrap();
     machine.env("PATH", folder.to_str().unwrap()).ok(&["doctor"]);
+}
+
+#[test]
+fn it_finds_copilots_hooks_switched_off_wherever_that_is_said() {
+    for file in [".copilot/config.json", ".copilot/settings.json", "../.github/copilot/settings.local.json"] {
+        let machine = Machine::new();
+        machine.ok(&["install", "copilot"]);
+        machine.write(file, "\u{feff}// Mine.\r\n{\"disableAllHooks\": true}");
+        assert_problem(&machine, &["switched off", file.rsplit('/').next().unwrap()]);
+        machine.write(file, r#"{"disableAllHooks": false}"#);
+        machine.ok(&["doctor"]);
+    }
+}
+
+#[test]
+fn it_finds_a_policy_that_forbids_the_users_hooks() {
+    for (file, policy, words) in [
+        ("managed-settings.json", json!({"allowManagedHooksOnly": true}), "only managed hooks"),
+        ("managed-settings.d/10-hooks.json", json!({"allowManagedHooksOnly": true}), "only managed hooks"),
+        ("managed-settings.json", json!({"strictPluginOnlyCustomization": ["hooks"]}), "only managed hooks"),
+        ("managed-settings.json", json!({"disableAllHooks": true}), "a policy switches hooks off"),
+    ] {
+        let machine = installed(&session()).env("CLAUDE_CODE_MANAGED_SETTINGS_PATH", "home/policy");
+        machine.write(format!("policy/{file}"), policy.to_string());
+        assert_problem(&machine, &[words]);
+        assert!(machine.ok(&["install"]).contains(words));
+
+        let mut managed: serde_json::Value =
+            serde_json::from_str(&machine.ok(&["install", "claude", "--print"])).unwrap();
+        managed.as_object_mut().unwrap().extend(policy.as_object().unwrap().clone());
+        machine.write(format!("policy/{file}"), managed.to_string());
+        if policy["disableAllHooks"] == true {
+            assert_problem(&machine, &[words]);
+        } else {
+            assert!(machine.ok(&["doctor"]).contains("installed by the policy"));
+        }
+    }
 }

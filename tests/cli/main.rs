@@ -1,6 +1,7 @@
 //! Runs the real binaries on real files and a real SQLite, always in a scratch home.
 
 // What the tests share.
+mod package;
 mod planted;
 mod sample;
 mod support;

@@ -14,6 +14,11 @@ pub const HOOK: &str = env!("CARGO_BIN_EXE_cmdmeter-hook");
 /// More milliseconds than any test takes.
 pub const NEVER: u64 = 300_000;
 
+/// As `install` writes it. Under Wine, [`HOOK`] has no drive.
+pub fn hook_path() -> PathBuf {
+    std::path::absolute(HOOK).unwrap()
+}
+
 pub fn fixture(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures").join(path)
 }
@@ -145,6 +150,8 @@ impl Machine {
         let mut command = Command::new(program);
         command.args(args).current_dir(self.root()).env_clear().stdin(Stdio::null());
         command.env("HOME", self.home()).env("USERPROFILE", self.home()).env("CMDMETER_HOME", self.state());
+        // Windows' sockets and shells do not start without it.
+        command.envs(std::env::var_os("SystemRoot").map(|folder| ("SystemRoot", folder)));
         command.env("TZ", "UTC").env("USER", "dev").envs(self.variables.iter().cloned());
         command
     }

@@ -1,5 +1,8 @@
 //! Tests against real programs that must be installed. Run them with `cargo test --test services`.
 
+#[path = "../cli/package.rs"]
+#[allow(dead_code, reason = "it also serves the `cli` tests")]
+mod package;
 #[path = "../cli/support.rs"]
 #[allow(dead_code, reason = "it also serves the `cli` tests")]
 mod support;
@@ -14,3 +17,5 @@ mod transcript;
 mod chromium;
 mod clickhouse;
 mod libreoffice;
+#[cfg(unix)]
+mod powershell;

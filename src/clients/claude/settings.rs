@@ -61,7 +61,8 @@ impl Settings for Claude {
         if let Some(file) = switched_on(&policy, ALL_OFF) {
             return Some(Obstacle::forbidden(ALL_OFF, file));
         }
-        let is_managed = matches!(hooks, Placement::Plugin(name) if enables_plugin(&policy, name));
+        let is_managed = matches!(hooks, Placement::Policy)
+            || matches!(hooks, Placement::Plugin(name) if enables_plugin(&policy, name));
         if is_managed {
             return None;
         }

@@ -48,7 +48,7 @@ impl Settings for Codex {
     }
 
     fn obstacle(&self, env: &Env, hooks: &Placement) -> Option<Obstacle> {
-        if let Some(obstacle) = self.policy_files(env).iter().find_map(|file| policy_obstacle(file)) {
+        if let Some(obstacle) = self.policy_files(env).iter().find_map(|file| policy_obstacle(file, hooks)) {
             return Some(obstacle);
         }
         let file = self.folder(env).join("config.toml");
@@ -78,12 +78,13 @@ fn read_toml(file: &Path) -> toml::Table {
     fs::read_to_string(file).unwrap_or_default().parse().unwrap_or_default()
 }
 
-fn policy_obstacle(file: &Path) -> Option<Obstacle> {
+fn policy_obstacle(file: &Path, hooks: &Placement) -> Option<Obstacle> {
     let policy = read_toml(file);
     if has_hooks_off(&policy) {
         return Some(Obstacle::forbidden(ALL_OFF, file));
     }
-    policy.get(MANAGED_ONLY)?.as_bool()?.then(|| Obstacle::managed_only(MANAGED_ONLY, file, Codex.name()))
+    let is_shut_out = policy.get(MANAGED_ONLY)?.as_bool()? && !matches!(hooks, Placement::Policy);
+    is_shut_out.then(|| Obstacle::managed_only(MANAGED_ONLY, file, Codex.name()))
 }
 
 /// `codex_hooks` is the feature's older name.
@@ -106,6 +107,7 @@ impl Codex {
             })
         };
         match hooks {
+            Placement::Policy => true,
             Placement::User(slots) => {
                 let file = fs::canonicalize(self.hook_file(env).path).ok();
                 let is_file = |source: &str| fs::canonicalize(source).ok() == file;
@@ -132,7 +134,8 @@ mod tests {
             ("allow_managed_hooks_only = false\n[features]\nhooks = true", None),
         ] {
             fs::write(&file, policy).unwrap();
-            let found = policy_obstacle(file.path()).map(|obstacle| obstacle.what);
+            let found =
+                policy_obstacle(file.path(), &Placement::User(Vec::new())).map(|obstacle| obstacle.what);
             assert_eq!(found.is_some(), words.is_some(), "{policy}");
             assert!(found.unwrap_or_default().contains(words.unwrap_or_default()), "{policy}");
         }

@@ -51,6 +51,9 @@ impl Settings for Copilot {
     }
 
     fn obstacle(&self, env: &Env, hooks: &Placement) -> Option<Obstacle> {
+        if matches!(hooks, Placement::Policy) {
+            return None;
+        }
         let policy = self.policy_files(env);
         if let Some(file) = switched_on(&policy, MANAGED_ONLY) {
             return Some(Obstacle::managed_only(MANAGED_ONLY, file, self.name()));

@@ -102,4 +102,46 @@ mod tests {
             }
         }
     }
+
+    /// These lines are written only on Windows. Stand-ins for the hook and for `cmd` show what they are given.
+    #[cfg(unix)]
+    #[test]
+    #[ignore = "needs PowerShell's pwsh"]
+    fn real_shells_run_the_lines_for_windows() {
+        use std::fs::{self, File, Permissions};
+        use std::os::unix::fs::PermissionsExt;
+
+        let folder = tempfile::Builder::new().prefix("O’Neil's files").tempdir().unwrap();
+        let [program, cmd, payload] =
+            ["cmdmeter-hook", "cmd", "payload"].map(|name| folder.path().join(name));
+        for script in [&program, &cmd] {
+            fs::write(script, "#!/bin/sh\nprintf '[%s]' \"$@\"; cat; exit 3").unwrap();
+            fs::set_permissions(script, Permissions::from_mode(0o755)).unwrap();
+        }
+        fs::write(&payload, "{\"é\": 1}\n").unwrap();
+        let run = |shell: &str, line: &str| {
+            let mut command = std::process::Command::new(shell);
+            command.env("PATH", format!("{}:{}", folder.path().display(), std::env::var("PATH").unwrap()));
+            command.env("HOME", folder.path()).env("POWERSHELL_TELEMETRY_OPTOUT", "1");
+            let done = command.args(["-c", line]).stdin(File::open(&payload).unwrap()).output().unwrap();
+            (done.status.success(), String::from_utf8([done.stdout, done.stderr].concat()).unwrap())
+        };
+        let program = program.to_str().unwrap();
+        for (form, shell) in [
+            (Shell::PowerShell, "pwsh"),
+            (Shell::BashOrPowerShell, "pwsh"),
+            (Shell::BashOrPowerShell, "bash"),
+        ] {
+            let arguments = ["claude", "--with-bash=a-_0"];
+            let said = "[claude][--with-bash=a-_0]{\"é\": 1}\n".to_owned();
+            assert_eq!(run(shell, &form.line(program, &arguments)), (true, said), "{form:?} in {shell}");
+            let gone = form.line(&format!("{program}.gone"), &arguments);
+            assert_eq!(run(shell, &gone), (true, String::new()), "{form:?} in {shell}");
+        }
+        let (_, said) = run("pwsh", &Shell::Cmd.line(program, &["codex", "Stop"]));
+        assert_eq!(
+            said,
+            format!("[/d][/c][if][exist][{program}][call][{program}][codex][Stop]{{\"é\": 1}}\n")
+        );
+    }
 }

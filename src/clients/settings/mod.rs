@@ -78,6 +78,8 @@ pub struct StatusLineFile {
 
 /// Where cmdmeter's hooks are installed.
 pub enum Placement {
+    /// In one of the administrator's files.
+    Policy,
     /// In the hook file.
     User(Vec<Slot>),
     /// By the plugin of this name.

@@ -34,7 +34,7 @@ impl Doctor<'_> {
         let mut policies = settings.policy_files(self.env).into_iter();
         let obstacle = if let Some(policy) = policies.find(|policy| names_hook(policy)) {
             checkup.fact("hook", format!("installed by the policy in {}", policy.display()));
-            None
+            settings.obstacle(self.env, &Placement::Policy)
         } else if !programs.is_empty() {
             checkup.fact("hook", format!("installed in {}", file.path().display()));
             match file.events() {

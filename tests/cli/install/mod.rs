@@ -1,11 +1,17 @@
 //! `install`, `uninstall`, `completions`, and the plugin's files.
 
+mod copy;
+mod others;
+mod status_line;
+#[cfg(windows)]
+mod windows;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use crate::support::{CLI, HOOK, Machine, files_in};
+use crate::support::{CLI, Machine, files_in, hook_path};
 
 const CLAUDE: &str = ".claude/settings.json";
 const CODEX: &str = ".codex/hooks.json";
@@ -74,7 +80,10 @@ fn settings_keep_every_byte_however_they_were_saved() {
         machine.ok(&["install", "claude"]);
         let installed = text(&machine, CLAUDE);
         let handler = &parse(&installed)["hooks"]["Stop"][0]["hooks"][0];
-        assert_eq!((&handler["command"], &handler["args"]), (&json!(HOOK), &json!(["claude", "Stop"])));
+        assert_eq!(
+            (&handler["command"], &handler["args"]),
+            (&json!(hook_path()), &json!(["claude", "Stop"]))
+        );
         assert!(
             !original.contains('\r') || installed.matches('\r').count() == installed.matches('\n').count()
         );
@@ -98,7 +107,8 @@ fn other_hooks_keep_their_places_and_a_stale_line_of_ours_is_mended_in_its_own()
     machine.ok(&["install", "codex"]);
     let settings = parse(&text(&machine, CODEX));
     let ours = &settings["hooks"]["Stop"][0]["hooks"][0];
-    assert!(ours["command"].as_str().unwrap().contains(HOOK));
+    assert!(ours["command"].as_str().unwrap().contains("cmdmeter-hook"));
+    assert!(!ours.to_string().contains("old place"));
     assert_eq!(settings["hooks"]["Stop"], json!([{"hooks": [ours, theirs[0]]}, {"hooks": [theirs[1]]}]));
     assert_eq!(keys(&settings), ["hooks", "after"]);
 
@@ -216,6 +226,7 @@ mod unix {
     use std::os::unix::fs::{PermissionsExt, symlink};
 
     use super::*;
+    use crate::package::Package;
     use crate::support::Done;
 
     fn run_line(machine: &Machine, entry: &Value) -> Done {
@@ -245,6 +256,26 @@ mod unix {
     }
 
     #[test]
+    #[ignore = "only root can give files away"]
+    fn root_leaves_a_users_files_to_that_user() {
+        use std::os::unix::fs::{MetadataExt, chown};
+        const USER: u32 = 4321;
+        let machine = Machine::new();
+        let settings = machine.write(CLAUDE, "{}");
+        for path in [machine.root(), &machine.home(), settings.parent().unwrap(), &settings] {
+            chown(path, Some(USER), Some(USER)).unwrap();
+        }
+        for command in ["install", "uninstall"] {
+            machine.ok(&[command, "claude", "copilot"]);
+            for entry in walkdir::WalkDir::new(machine.root()) {
+                let path = entry.unwrap().into_path();
+                let file = fs::metadata(&path).unwrap();
+                assert_eq!((file.uid(), file.gid()), (USER, USER), "{} after {command}", path.display());
+            }
+        }
+    }
+
+    #[test]
     fn a_read_only_file_is_respected() {
         let machine = Machine::new();
         fs::set_permissions(machine.write(CLAUDE, "{}"), fs::Permissions::from_mode(0o444)).unwrap();
@@ -255,20 +286,8 @@ mod unix {
     #[test]
     fn hook_lines_survive_an_awkward_path() {
         let machine = Machine::new();
-        let folder =
-            tempfile::Builder::new().prefix("it's $a b").tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
-        for program in [CLI, HOOK].map(Path::new) {
-            fs::hard_link(program, folder.path().join(program.file_name().unwrap())).unwrap();
-        }
-        let cli = folder.path().join("cmdmeter");
-        assert!(
-            machine
-                .command(cli.to_str().unwrap(), &["install", "codex", "copilot"])
-                .output()
-                .unwrap()
-                .status
-                .success()
-        );
+        let package = Package::at("it's $a b");
+        package.ok(&machine, &["install", "codex", "copilot"]);
         for (file, event) in [(CODEX, "Stop"), (COPILOT, "agentStop")] {
             assert_eq!(run_line(&machine, &parse(&text(&machine, file))["hooks"][event][0]).code, 0);
             assert!(
@@ -278,6 +297,13 @@ mod unix {
             );
         }
         assert!(text(&machine, COPILOT).contains("it''s $a b"));
+
+        // Copilot takes a failure for a denial.
+        drop(package);
+        for (file, event) in [(CODEX, "Stop"), (COPILOT, "agentStop")] {
+            let done = run_line(&machine, &parse(&text(&machine, file))["hooks"][event][0]);
+            assert_eq!((done.code, done.stdout + &done.stderr), (0, String::new()));
+        }
         machine.ok(&["uninstall"]);
         assert_eq!(text(&machine, CODEX), "{}\n");
     }
