@@ -1,0 +1,8 @@
+/* Rust's library takes its random numbers from this DLL, which Wine 8.0 lacks. It is never shipped. */
+#include <windows.h>
+
+#include <ntsecapi.h>
+
+__declspec(dllexport) BOOL WINAPI ProcessPrng(PBYTE data, SIZE_T size) {
+    return RtlGenRandom(data, (ULONG)size);
+}
