@@ -38,14 +38,13 @@ impl JsonText {
         self.splice(&[(after_last..after_last, ","), (end..end, &added)])
     }
 
-    /// Gives an item another value. A string keeps the old one's escapes for the characters they share.
     pub fn replace(&mut self, place: &[usize], value: &Value) -> Result<()> {
-        let item = self.item(place);
-        let text = match value {
-            Value::String(text) => spelled_like(text, &self.text[item.value.clone()]),
-            _ => self.laid_out(value, self.indent_at(item.start))?,
-        };
-        self.splice(&[(item.value.clone(), &text)])
+        self.respell(place, &self.laid_out(value, self.indent_at(self.item(place).start))?)
+    }
+
+    /// Gives an item a value that is JSON text already.
+    pub fn respell(&mut self, place: &[usize], spelling: &str) -> Result<()> {
+        self.splice(&[(self.item(place).value.clone(), spelling)])
     }
 
     /// Removes an item, and the lists and objects that are there only to hold it.
@@ -158,21 +157,6 @@ impl JsonText {
         *self = Self { has_byte_order_mark: self.has_byte_order_mark, ..Self::parse(text)? };
         Ok(())
     }
-}
-
-/// A JSON string that escapes each character as `model` does.
-fn spelled_like(text: &str, model: &str) -> String {
-    let spell = |character: char| {
-        let units = character.encode_utf16(&mut [0; 2]).to_vec();
-        let lower = units.iter().map(|unit| format!("\\u{unit:04x}")).collect();
-        let upper = units.iter().map(|unit| format!("\\u{unit:04X}")).collect();
-        let mut escapes = [lower, upper].into_iter().chain((character == '/').then(|| "\\/".to_owned()));
-        escapes.find(|escape| model.contains(escape)).unwrap_or_else(|| {
-            let plain = json!(character).to_string();
-            plain[1..plain.len() - 1].to_owned()
-        })
-    };
-    format!("\"{}\"", text.chars().map(spell).collect::<String>())
 }
 
 #[cfg(test)]

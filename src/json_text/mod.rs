@@ -1,7 +1,7 @@
 //! Editing someone else's JSON, comments included, so that every byte outside an edit stays.
 //!
-//! `jsonc-parser` finds where each item is. Its own editor is not used, because it lays out anew each
-//! one-line list that it adds to, and removing the addition does not undo that.
+//! `jsonc-parser` finds where each item is. Its own editor is not used, because adding to a list
+//! and removing the addition breaks a one-line list in two, and drops a longer one's blank lines.
 
 mod edit;
 
@@ -89,9 +89,13 @@ impl JsonText {
         format!("{}{}", if self.has_byte_order_mark { BYTE_ORDER_MARK } else { "" }, self.text)
     }
 
+    /// An item's value as it is written.
+    pub fn spelling(&self, place: &[usize]) -> &str {
+        &self.text[self.item(place).value.clone()]
+    }
+
     pub fn value(&self, place: &[usize]) -> Value {
-        let text = &self.text[self.item(place).value.clone()];
-        let parsed = parse_to_ast(text, &CollectOptions::default(), &JSON_WITH_COMMENTS).ok();
+        let parsed = parse_to_ast(self.spelling(place), &CollectOptions::default(), &JSON_WITH_COMMENTS).ok();
         parsed.and_then(|parsed| parsed.value).map_or(Value::Null, Value::from)
     }
 

@@ -5,6 +5,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use serde_json::json;
 
 use super::change::{Change, EMPTY_OBJECT, SettingsFile, left_alone};
@@ -16,6 +17,8 @@ use crate::json_text::{JsonText, Place};
 
 const MEMBER: &str = "statusLine";
 const EVENT: &str = "statusline";
+/// Holds the user's JSON string in Base64, where its escapes are not those that we would write.
+const SPELLED: &str = "--spelled=";
 
 pub struct StatusLine {
     client: &'static str,
@@ -27,7 +30,14 @@ pub struct StatusLine {
 /// A status line that `install` wrote.
 struct Ours {
     program: String,
-    kept: Option<String>,
+    kept: Option<Theirs>,
+}
+
+/// The user's own command.
+struct Theirs {
+    command: String,
+    /// As their file had it.
+    spelling: String,
 }
 
 impl StatusLine {
@@ -63,11 +73,15 @@ impl StatusLine {
         let kept = match self.ours() {
             Some(ours) => ours.kept,
             None if command.contains(HOOK_NAME) => return Ok(None),
-            None => Some(command),
+            None => Some(Theirs { command, spelling: self.json.spelling(&place).to_owned() }),
         };
         let arguments = [self.client, EVENT];
         let line = match kept {
-            Some(kept) => KeptLine::inside(self.shell, program, &arguments, &kept),
+            Some(Theirs { command, spelling }) => {
+                let spelled = format!("{SPELLED}{}", BASE64_URL_SAFE_NO_PAD.encode(&spelling));
+                let spelled = (spelling != usual_spelling(&command)).then_some(spelled.as_str());
+                KeptLine::inside(self.shell, program, &[&arguments, spelled.as_slice()].concat(), &command)
+            }
             None => self.shell.line(program, &arguments),
         };
         json.replace(&place, &json!(line))?;
@@ -79,7 +93,7 @@ impl StatusLine {
         let (Some(ours), Some((place, _))) = (self.ours(), self.command()) else { return Ok(None) };
         let mut json = self.json.clone();
         match ours.kept {
-            Some(kept) => json.replace(&place, &json!(kept))?,
+            Some(kept) => json.respell(&place, &kept.spelling)?,
             None => json.remove(&place[..1])?,
         }
         Ok(self.file.change_to(Some(json.text())))
@@ -94,7 +108,27 @@ impl StatusLine {
     fn ours(&self) -> Option<Ours> {
         let words = line::words(&self.command()?.1)?;
         let [program, _client, event, rest @ ..] = words.as_slice() else { return None };
-        let kept = if rest.is_empty() { None } else { Some(KeptLine::parse(rest)?.command) };
+        let kept = if rest.is_empty() { None } else { Some(Theirs::parse(rest)?) };
         (is_hook(program) && event == EVENT).then(|| Ours { program: program.clone(), kept })
     }
+}
+
+impl Theirs {
+    fn parse(arguments: &[String]) -> Option<Self> {
+        let spelled = arguments.first()?.strip_prefix(SPELLED);
+        let command = KeptLine::parse(&arguments[usize::from(spelled.is_some())..])?.command;
+        let decoded =
+            spelled.and_then(|code| String::from_utf8(BASE64_URL_SAFE_NO_PAD.decode(code).ok()?).ok());
+        // The user may have edited the command inside ours since.
+        let is_current =
+            |spelling: &String| serde_json::from_str::<String>(spelling).is_ok_and(|it| it == command);
+        Some(Self {
+            spelling: decoded.filter(is_current).unwrap_or_else(|| usual_spelling(&command)),
+            command,
+        })
+    }
+}
+
+fn usual_spelling(command: &str) -> String {
+    json!(command).to_string()
 }

@@ -4,7 +4,7 @@ use std::time::SystemTime;
 use serde_json::json;
 
 use crate::claude::transcript::{Transcript, machine};
-use crate::support::{HOOK, Machine, hook_path};
+use crate::support::{Machine, hook_path};
 
 fn assert_problem(machine: &Machine, words: &[&str]) {
     let done = machine.run(&["doctor"]);
@@ -103,8 +103,7 @@ fn the_plugin_counts_as_installed_and_needs_the_binary_on_path() {
     let index = json!({"plugins": {"cmdmeter@cmdmeter": [{"installPath": plugin}]}});
     machine.write(".claude/plugins/installed_plugins.json", index.to_string());
     assert_problem(&machine, &["installed by the plugin", "PATH"]);
-    let folder = std::path::Path::new(HOOK).parent().unwrap();
-    machine.env("PATH", folder.to_str().unwrap()).ok(&["doctor"]);
+    machine.env("PATH", hook_path().parent().unwrap().to_str().unwrap()).ok(&["doctor"]);
 }
 
 #[test]

@@ -25,7 +25,11 @@ fn it_is_added_only_when_asked_for_and_where_a_client_runs_one() {
 
 #[test]
 fn the_users_own_is_restored_exactly() {
-    for line in [r#""~\/bin\/line.sh""#, r#""jq -r '\"\\(.model.id) \u00e9 $HOME\"' || true # 100%\necho""#] {
+    for line in [
+        r#""date""#,
+        r#""~\/bin/line.sh""#,
+        r#""jq -r '\"\\(.model.id) \u00e9 $HOME\"' || true # 100%\necho""#,
+    ] {
         for (client, file) in [("claude", CLAUDE), ("copilot", COPILOT_SETTINGS)] {
             let original =
                 format!("{{\"statusLine\" : {{\"command\":{line}, \"padding\": 0, \"type\":\"command\"}}}}");
