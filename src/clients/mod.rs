@@ -7,6 +7,7 @@ pub mod inventory;
 mod payload;
 mod reader;
 pub mod settings;
+mod shell;
 mod skill_path;
 mod transcripts;
 

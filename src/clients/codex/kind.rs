@@ -19,7 +19,12 @@ pub enum Kind {
     UserMessage,
     Reply,
     ToolCall,
+    /// A call of a tool whose lines have a type of their own, in place of this name.
+    BuiltInCall(&'static str),
     ToolOutput,
+    AgentActivity(Shape),
+    ReviewerUsage,
+    GoalUpdated,
     CommandRan(Shape),
     ReviewEntered,
     Compacted,
@@ -63,7 +68,9 @@ impl Kind {
             b"compacted" => Self::Compacted,
             b"response_item" => match tags.payload()? {
                 b"function_call" | b"custom_tool_call" => Self::ToolCall,
-                b"function_call_output" | b"custom_tool_call_output" => Self::ToolOutput,
+                b"function_call_output" | b"custom_tool_call_output" | b"tool_search_output" => Self::ToolOutput,
+                b"tool_search_call" => Self::BuiltInCall("tool_search"),
+                b"local_shell_call" => Self::BuiltInCall("local_shell"),
                 b"message" => match tags.role()? {
                     b"user" => Self::UserMessage,
                     b"assistant" => Self::Reply,
@@ -81,9 +88,13 @@ impl Kind {
                 b"user_message" => Self::Prompt(Shape::Event),
                 b"exec_command_end" => Self::CommandRan(Shape::Event),
                 b"entered_review_mode" => Self::ReviewEntered,
+                b"sub_agent_activity" | b"collab_agent_spawn_end" => Self::AgentActivity(Shape::Event),
+                b"raw_response_completed" => Self::ReviewerUsage,
+                b"thread_goal_updated" => Self::GoalUpdated,
                 b"item_completed" => match tags.item()? {
                     b"UserMessage" => Self::Prompt(Shape::Item),
                     b"CommandExecution" => Self::CommandRan(Shape::Item),
+                    b"SubAgentActivity" | b"CollabAgentToolCall" => Self::AgentActivity(Shape::Item),
                     b"EnteredReviewMode" => Self::ReviewEntered,
                     _ => Self::Other,
                 },

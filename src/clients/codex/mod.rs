@@ -1,14 +1,17 @@
 //! Codex, which writes one rollout file for each thread.
 
+mod children;
 mod counter;
+mod goal;
 mod hooks;
 mod inventory;
 mod kind;
+mod limits;
 mod reader;
 mod settings;
-mod shell;
 mod skills;
 mod thread;
+mod tools;
 mod turn;
 mod wire;
 
@@ -19,6 +22,10 @@ use self::reader::Rollout;
 use super::{Form, Reading, Transcripts, resume};
 use crate::config::Env;
 use crate::jsonl;
+
+/// The home of the Codex that Xcode runs, below the user's.
+const IN_XCODE: &str = "Library/Developer/Xcode/CodingAssistant/codex";
+const ROLLOUT_FOLDERS: [&str; 2] = ["sessions", "archived_sessions"];
 
 pub struct Codex;
 
@@ -47,8 +54,9 @@ impl Transcripts for Codex {
     }
 
     fn roots(&self, env: &Env) -> Vec<PathBuf> {
-        let folder = self.folder(env);
-        vec![folder.join("sessions"), folder.join("archived_sessions")]
+        let mut homes = vec![self.folder(env), env.home.join(IN_XCODE)];
+        homes.dedup();
+        homes.iter().flat_map(|home| ROLLOUT_FOLDERS.map(|name| home.join(name))).collect()
     }
 
     fn form(&self, path: &Path) -> Option<Form> {
@@ -70,11 +78,14 @@ impl Transcripts for Codex {
 
     /// A child's rollout is in the folder of the day on which it began, and may have been archived alone.
     fn neighbours(&self, path: &Path) -> Vec<PathBuf> {
-        let folders = ["sessions", "archived_sessions"];
-        match path.ancestors().take(5).find(|above| folders.iter().any(|name| above.ends_with(name))) {
-            Some(root) => folders.map(|name| root.with_file_name(name)).into(),
+        match path.ancestors().take(5).find(|above| ROLLOUT_FOLDERS.iter().any(|name| above.ends_with(name))) {
+            Some(root) => ROLLOUT_FOLDERS.map(|name| root.with_file_name(name)).into(),
             None => super::files_beside(path, |name| name.starts_with("rollout-")),
         }
+    }
+
+    fn reader_version(&self) -> u8 {
+        2
     }
 
     fn reader(&self, path: &Path, state: Option<&[u8]>) -> Option<Box<dyn Reading>> {

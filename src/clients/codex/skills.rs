@@ -2,9 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::shell;
 use super::wire::{CommandRan, ToolCall};
-use crate::clients::SkillPath;
+use crate::clients::{SkillPath, shell};
 use crate::jsonl::{Prose, Text};
 use crate::model::{Invocation, Key, Name, SkillUse, Time, Turn};
 
@@ -113,9 +112,9 @@ impl Skills {
 
     /// Takes a tool call. Its text is the evidence only where Codex will not say what it `parsed`.
     pub fn asked_for(&mut self, call: &ToolCall, parsed: bool, time: Time) {
-        self.asking |= shell::names_skill_file(call.input.as_bytes());
+        self.asking |= shell::names_skill_file(call.input.written);
         if self.asking && !parsed {
-            for path in shell::skill_files_read(call) {
+            for path in shell::skill_files_read(&call.name, &call.input) {
                 self.read(&path, time);
             }
         }

@@ -3,9 +3,10 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::children;
 use super::wire::{Boundary, SessionMeta};
 use crate::jsonl::Text;
-use crate::model::{Claim, Key, Name, Origin, Session, Time, Turn};
+use crate::model::{Claim, Facts, Key, Name, Origin, Session, Time, Turn};
 
 /// The earliest version, 0.N, known to begin every turn with an event.
 const MARKS_TURNS_SINCE: u32 = 118;
@@ -13,7 +14,7 @@ const UUID_LENGTH: usize = 36;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Thread {
-    id: Name,
+    pub id: Name,
     /// The id is from a `session_meta`, not merely from the file's name.
     described: bool,
     session: Name,
@@ -25,11 +26,13 @@ pub struct Thread {
     first_own_ordinal: u64,
     /// A turn of its own has begun, and copies only ever come first.
     past_copies: bool,
-    marks_turns: bool,
+    pub marks_turns: bool,
     pub paginated: bool,
     /// It goes on from another file's history and total without repeating them.
     pub has_base: bool,
     turns_without_id: i64,
+    /// The turn whose context the next one begins with, where its session does not tell.
+    previous: Option<Key>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -86,6 +89,15 @@ impl Thread {
         true
     }
 
+    /// A fork that copies nothing names no turn of its parent's. An empty turn in the parent's session marks
+    /// the time of the fork, and the fork goes on from that.
+    pub fn mark_fork_point(&mut self, time: Time, facts: &mut Facts) {
+        let is_fork = self.has_base && self.subagent.is_none() && !self.past_copies;
+        let Some(parent) = self.ancestor.clone().filter(|_| is_fork) else { return };
+        let key = *self.previous.insert(thread_alias(&self.id).and("fork point"));
+        facts.turn(key, Turn { session: Some(Session::FoundIn(parent)), start: Some(time), ..Turn::default() });
+    }
+
     /// Whether a line that names `thread` as its writer was copied from there.
     pub fn copied_from(&self, thread: Option<&str>) -> bool {
         self.may_hold_copies() && thread.is_some_and(|thread| thread != self.id)
@@ -100,7 +112,10 @@ impl Thread {
         let id = start.turn_id.as_deref();
         if !self.past_copies {
             match self.is_copy(start, ordinal) {
-                Some(true) => return None,
+                Some(true) => {
+                    self.previous = id.filter(|id| is_unique(id)).map(|id| self.turn_key(id)).or(self.previous);
+                    return None;
+                }
                 Some(false) => self.past_copies = true,
                 None => {}
             }
@@ -131,14 +146,20 @@ impl Thread {
         if !self.may_hold_copies() {
             return None;
         }
-        if let Some(ordinal) = ordinal.filter(|_| self.first_own_ordinal > 0) {
-            return Some(ordinal < self.first_own_ordinal);
-        }
-        let Some(id) = &start.turn_id else {
-            return (self.marks_turns && self.ancestor.is_some() && !self.has_base).then_some(true);
+        let Some(ordinal) = ordinal.filter(|_| self.first_own_ordinal > 0) else {
+            return match start.turn_id {
+                Some(_) => self.is_older(start),
+                None => (self.marks_turns && self.ancestor.is_some() && !self.has_base).then_some(true),
+            };
         };
+        // `codex migrate-rollouts` puts a child's first ordinal past its last line.
+        Some(ordinal < self.first_own_ordinal && self.is_older(start).unwrap_or(self.ancestor.is_some()))
+    }
+
+    /// Whether the turn began before this thread did.
+    fn is_older(&self, start: &Boundary) -> Option<bool> {
         let born = minted_ms(&self.id)?;
-        match minted_ms(id) {
+        match start.turn_id.as_deref().and_then(minted_ms) {
             Some(minted) => Some(minted < born),
             None => start.started_at.filter(|at| at.0 != born / 1000).map(|at| at.0 < born / 1000),
         }
@@ -159,12 +180,14 @@ impl Thread {
     }
 
     /// What is known of a turn as it begins.
-    pub fn sighting(&self, identity: Identity, start: &Boundary, time: Time) -> Turn {
+    pub fn sighting(&mut self, identity: Identity, start: &Boundary, time: Time) -> Turn {
         let mut turn = Turn {
             session: Some(Session::FoundIn(self.session.clone())),
             start: Some(time),
+            previous: self.previous.take().filter(|&previous| previous != identity.key),
             ..Turn::default()
         };
+        self.previous = self.subagent.is_some().then_some(identity.key);
         if identity.is_root {
             return turn;
         }
@@ -184,6 +207,8 @@ impl Thread {
             (role.as_deref() == Some("review")).then_some(identity.key),
             parent_thread,
             (is_nested && self.session != self.id).then(|| thread_alias(&self.session)),
+            Some(children::launcher(&self.id)),
+            parent.as_deref().filter(|_| role.as_deref() == Some("guardian")).map(children::guarded),
         ];
         turn.causes.extend((0..).zip(causes).filter_map(|(rank, name)| Some((rank, name?))));
         Turn { origin: Origin::Task, agent: role.clone(), ..turn }

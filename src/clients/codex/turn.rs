@@ -2,10 +2,16 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::children;
+use super::goal::Goal;
 use super::skills::{Block, Skills};
-use super::thread::Identity;
+use super::thread::{Identity, thread_alias};
+use super::tools::Tools;
 use super::wire::Message;
 use crate::model::{Call, Claim, Facts, Invocation, Key, Name, Origin, Outcome, Tier, Time, Tokens, Turn};
+
+/// How the message begins with which Codex opens a turn for a goal, in one version or another.
+const GOAL_OPENINGS: [&str; 2] = [r#"<codex_internal_context source="goal">"#, "<goal_context>"];
 
 /// The settings in force, which usage lines do not repeat.
 #[derive(Default, Serialize, Deserialize)]
@@ -40,6 +46,10 @@ pub struct Current {
     /// An error event is the latest news of it.
     pub failing: bool,
     pub skills: Skills,
+    pub tools: Tools,
+    /// In a review, the key of the reviewer's turn.
+    pub reviewer: Option<Key>,
+    opening_bytes: u64,
     stage: Stage,
     placed: bool,
     /// A compaction is the latest thing that it did.
@@ -58,6 +68,9 @@ impl Current {
             ended: false,
             failing: false,
             skills: Skills::default(),
+            tools: Tools::default(),
+            reviewer: None,
+            opening_bytes: 0,
             stage: Stage::Begun,
             placed: false,
             compacted: false,
@@ -111,12 +124,38 @@ impl Current {
         !self.ended && self.stage == Stage::Begun && self.last_call.is_none()
     }
 
-    pub fn prompt<'a>(&mut self, texts: impl Iterator<Item = &'a str>, facts: &mut Facts) {
+    pub fn prompt<'a>(&mut self, texts: impl Iterator<Item = &'a str>, goal: &mut Goal, facts: &mut Facts) {
+        self.tools.part_from_last_call();
         if self.stage == Stage::Begun {
             self.stage = Stage::Prompted;
-            texts.for_each(|text| self.skills.note_mentions(text));
+            for text in texts {
+                self.skills.note_mentions(text);
+                self.open_with(text, facts);
+            }
             self.typed(None, facts);
+            goal.note_prompt(self.identity.key);
         }
+    }
+
+    fn open_with(&mut self, text: &str, facts: &mut Facts) {
+        self.opening_bytes = self.opening_bytes.saturating_add(text.len() as u64);
+        self.report(Turn { opening_bytes: self.opening_bytes, ..Turn::default() }, facts);
+    }
+
+    /// Codex started this turn for the thread's goal. The first such turn is the run of `/goal`.
+    pub fn pursue(&mut self, goal: &mut Goal, facts: &mut Facts) {
+        if self.stage != Stage::Begun || !self.identity.is_root || !self.identity.has_id {
+            return;
+        }
+        self.stage = Stage::Working;
+        let Some(owner) = goal.pursue(self.identity.key) else { return self.typed(Some("goal"), facts) };
+        self.continuations = 1;
+        self.report(Turn { causes: vec![(0, owner)], continuations: 1, ..Turn::default() }, facts);
+    }
+
+    /// Whether the model has worked though nothing was typed.
+    pub fn is_unprompted(&self) -> bool {
+        self.stage == Stage::Begun && self.last_call.is_some() && !self.compacted
     }
 
     pub fn enter_review(&mut self, facts: &mut Facts) {
@@ -133,9 +172,25 @@ impl Current {
         is_awaited
     }
 
-    pub fn message(&mut self, message: &Message, time: Time, facts: &mut Facts) {
+    /// A review's calls are all in its reviewer's rollout.
+    pub fn expect_reviewer(&self, thread: &str, is_complete: bool, time: Time, facts: &mut Facts) {
+        let Stage::Review { reviewer_started } = self.stage else { return };
+        if self.last_call.is_none() && (reviewer_started || is_complete) {
+            let names = self.reviewer.into_iter().chain([self.identity.key, thread_alias(thread)]);
+            children::stand_in(self.identity.key.and("reviewer"), names, time, facts);
+        }
+    }
+
+    pub fn message(&mut self, message: &Message, time: Time, goal: &mut Goal, facts: &mut Facts) {
         if self.ended || message.is_tagged("user.text") {
             return;
+        }
+        self.tools.part_from_last_call();
+        if let Some(text) = message.texts().find(|text| GOAL_OPENINGS.iter().any(|it| text.starts_with(it))) {
+            if self.last_call.is_none() {
+                self.open_with(text, facts);
+            }
+            self.pursue(goal, facts);
         }
         let mut found = Turn::default();
         if message.texts().any(|text| text.starts_with("<hook_prompt")) && self.last_call.is_some() {
@@ -145,7 +200,10 @@ impl Current {
         // Without a tag, only its place tells a real block from a pasted one.
         let follows_prompt = self.stage == Stage::Prompted;
         if follows_prompt || message.is_tagged("skills.selected_skill_instructions") {
-            for block in message.texts().filter_map(|text| Block::parse(text, time)) {
+            for (block, text) in message.texts().filter_map(|text| Some((Block::parse(text, time)?, text))) {
+                if self.stage != Stage::Working {
+                    self.open_with(text, facts);
+                }
                 if self.identity.is_root && self.stage != Stage::Working {
                     self.skills.typed(block, &mut found);
                 } else {
@@ -179,6 +237,7 @@ impl Current {
         }
         (self.compacted, self.failing, self.last_active) = (false, false, call.time);
         facts.call(self.identity.key, call.clone());
+        self.tools.give_to(call.key, call.time, self.identity.key, facts);
         self.last_call = Some(call);
     }
 
@@ -189,6 +248,7 @@ impl Current {
 
     pub fn compaction(&mut self, was_last_call: bool, facts: &mut Facts) {
         self.compacted = true;
+        self.tools.part_from_last_call();
         if let Some(call) = self.last_call.as_mut().filter(|_| was_last_call) {
             call.compaction = true;
             facts.call(self.identity.key, call.clone());

@@ -1,6 +1,6 @@
 //! The parts of a rollout's lines that are read. Each struct is the payload of one kind of line.
 
-use crate::jsonl::{Count, Ignored, Prose, Stamp, Text, Wide, record};
+use crate::jsonl::{Count, Ignored, Prose, Raw, Stamp, Text, Wide, record};
 use crate::model::Tokens;
 
 record! {
@@ -45,11 +45,42 @@ record! {
 
     /// An event at the start or the end of a turn.
     pub struct Boundary<'a> {
+        "turn_attribution" => pub attribution: Option<Attribution<'a>>,
         "turn_id" => pub turn_id: Option<Text<'a>>,
         "root_turn_id" => pub root_turn_id: Option<Text<'a>>,
         // In seconds. A copy keeps it, unlike the line's timestamp.
         "started_at" => pub started_at: Option<Wide>,
         "error" => pub error: Option<Ignored>,
+    }
+
+    pub struct Attribution<'a> {
+        "turn_trigger" => pub trigger: Option<Text<'a>>,
+    }
+
+    pub struct GoalUpdate<'a> {
+        "turnId" => pub turn_id: Option<Ignored>,
+        "goal" required => pub goal: Goal<'a>,
+    }
+
+    pub struct Goal<'a> {
+        "objective" => pub objective: Text<'a>,
+        "status" => pub status: Text<'a>,
+        "createdAt" => pub created_at: Wide,
+    }
+
+    /// Any of the events and items that tell of a subagent.
+    pub struct AgentActivity<'a> {
+        "kind" => pub kind: Option<Text<'a>>,
+        "agent_thread_id" => pub agent_thread_id: Option<Text<'a>>,
+        "tool" => pub tool: Option<Text<'a>>,
+        "receiver_thread_ids" => pub receiver_thread_ids: Option<Vec<Text<'a>>>,
+        "new_thread_id" => pub new_thread_id: Option<Text<'a>>,
+    }
+
+    pub struct ReviewerUsage<'a> {
+        "response_id" => pub response_id: Option<Text<'a>>,
+        "guardian" => pub guardian: Raw<'a>,
+        "token_usage" => pub token_usage: Option<Usage<Count>>,
     }
 
     pub struct Completed<I> {
@@ -87,9 +118,21 @@ impl Message<'_> {
 
 record! {
     pub struct ToolCall<'a> {
+        "type",
+        "id",
         "name" required => pub name: Text<'a>,
+        "namespace" => pub namespace: Option<Text<'a>>,
         // JSON for a function, JavaScript for `exec`.
-        "input" | "arguments" required => pub input: Text<'a>,
+        "input" | "arguments" required => pub input: Prose<'a>,
+        "call_id" => pub call_id: Option<Text<'a>>,
+    }
+
+    /// A tool's result, or a call that has no name.
+    pub struct ToolItem<'a> {
+        "type",
+        "id",
+        "call_id" => pub call_id: Option<Text<'a>>,
+        "output" | "tools" => pub output: Raw<'a>,
     }
 
     pub struct CommandRan<'a> {
@@ -118,10 +161,10 @@ record! {
         "usage" required => pub usage: Usage<Count>,
     }
 
-    pub struct TokenCount {
+    pub struct TokenCount<'a> {
         "type",
         "info" => pub info: Option<Totals>,
-        "rate_limits",
+        "rate_limits" => pub rate_limits: Raw<'a>,
     }
 
     pub struct Totals {

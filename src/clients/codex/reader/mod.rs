@@ -1,17 +1,20 @@
 //! The state machine over one rollout.
 
+mod usage;
+
 use serde::{Deserialize, Serialize};
 
-use super::counter::{self, Counted, Counter};
+use super::counter::Counter;
 use super::kind::{self, Kind, Shape};
-use super::shell;
+use super::{children, tools};
+use super::goal::Goal;
 use super::thread::Thread;
 use super::turn::{Current, Setting};
 use super::wire::{
-    Boundary, CommandRan, Compacted, Completed, Context, Line, Message, PromptEvent, SessionMeta, Settings,
-    TokenCount, ToolCall, UsageRecord,
+    AgentActivity, Boundary, CommandRan, Compacted, Completed, Context, Line, Message, PromptEvent, SessionMeta, Settings,
+    ToolCall, ToolItem,
 };
-use crate::clients::{Reader, Skim};
+use crate::clients::{Reader, Skim, shell};
 use crate::jsonl::{BadLine, Ignored, Parse, Prose, Text, parse};
 use crate::model::{Call, Facts, Name, Outcome, Tier, Time};
 
@@ -20,6 +23,7 @@ pub struct Rollout {
     thread: Thread,
     setting: Setting,
     counter: Counter,
+    goal: Goal,
     /// `None` before the first turn, and within copied history.
     turn: Option<Current>,
     in_copy: bool,
@@ -44,6 +48,13 @@ fn payload<'a, P: Parse<'a>>(line: &'a [u8]) -> Result<(At, P), BadLine> {
     Ok((At { time: timestamp.0, ordinal: ordinal.map(|ordinal| ordinal.0) }, payload))
 }
 
+fn in_shape<'a, P: Parse<'a>>(shape: Shape, line: &'a [u8]) -> Result<(At, P), BadLine> {
+    match shape {
+        Shape::Event => payload(line),
+        Shape::Item => payload(line).map(|(at, Completed { item })| (at, item)),
+    }
+}
+
 impl Reader for Rollout {
     const OPENING: &'static [u8] = kind::OPENING;
 
@@ -55,7 +66,8 @@ impl Reader for Rollout {
         match Kind::of(line)? {
             Kind::Other => {}
             kind if !self.wants(kind, line) => _ = parse::<Ignored>(line)?,
-            Kind::SessionMeta => self.session_meta(&payload(line)?.1),
+            Kind::SessionMeta => self.session_meta(payload(line)?, facts),
+            Kind::GoalUpdated => self.goal.update(&payload(line)?.1, self.turn.as_ref().is_none_or(|turn| turn.ended)),
             Kind::Settings => self.settings(&payload::<Settings>(line)?.1.thread_settings),
             Kind::TurnContext => self.turn_context(payload(line)?, facts),
             Kind::TurnStarted => self.turn_started(payload(line)?, facts),
@@ -90,16 +102,17 @@ impl Rollout {
         match kind {
             Kind::Other => false,
             Kind::Reply => watches_model,
-            Kind::ToolCall => watches_model || (turn.is_some() && shell::names_skill_file(line)),
             Kind::CommandRan(_) => turn.is_some() && shell::names_skill_file(line),
-            Kind::ToolOutput => turn.is_some_and(|turn| turn.skills.awaits_output()),
+            Kind::ToolOutput => turn.is_some_and(|turn| turn.skills.awaits_output() || turn.tools.needs_results()),
+            Kind::ToolCall | Kind::BuiltInCall(_) | Kind::AgentActivity(_) | Kind::ReviewerUsage => turn.is_some(),
             Kind::UserMessage | Kind::Compacted | Kind::Error => turn.is_some(),
             _ => true,
         }
     }
 
-    fn session_meta(&mut self, meta: &SessionMeta) {
-        if self.thread.describe(meta) {
+    fn session_meta(&mut self, (at, meta): (At, SessionMeta), facts: &mut Facts) {
+        if self.thread.describe(&meta) {
+            self.thread.mark_fork_point(at.time, facts);
             self.set_folder(meta.cwd.as_deref());
             if let Some(git) = &meta.git {
                 self.setting.branch = git.branch.as_ref().map(Text::name);
@@ -154,6 +167,9 @@ impl Rollout {
 
     fn begin(&mut self, at: At, start: &Boundary, facts: &mut Facts) {
         if let Some(turn) = &mut self.turn {
+            if !turn.ended {
+                turn.expect_reviewer(&self.thread.id, false, at.time.plus_ms(-1), facts);
+            }
             turn.give_way(&self.setting, facts);
         }
         self.interrupted = self.turn.take().filter(|_| std::mem::take(&mut self.was_aborted));
@@ -177,7 +193,7 @@ impl Rollout {
             }
             if !under_other_root && turn.start_reviewer() {
                 if let Some(id) = &start.turn_id {
-                    facts.alias(self.thread.turn_key(id), at.time, turn.identity.key);
+                    facts.alias(*turn.reviewer.insert(self.thread.turn_key(id)), at.time, turn.identity.key);
                 }
                 return;
             }
@@ -185,6 +201,9 @@ impl Rollout {
         self.begin(at, &start, facts);
         if let Some(turn) = &mut self.turn {
             turn.marked = true;
+            if start.attribution.and_then(|attribution| attribution.trigger).as_deref() == Some("goal") {
+                turn.pursue(&mut self.goal, facts);
+            }
         }
     }
 
@@ -213,6 +232,10 @@ impl Rollout {
             if let Some(call) = self.doubtful.take().filter(|_| is_own) {
                 turn.call(call, &self.setting, facts);
             }
+            if turn.is_unprompted() && self.goal.is_active() {
+                turn.pursue(&mut self.goal, facts);
+            }
+            turn.expect_reviewer(&self.thread.id, outcome == Outcome::Completed && !turn.failing, at.time, facts);
             turn.end(outcome, at.time, &self.setting, facts);
             self.was_aborted = outcome == Outcome::Interrupted;
         }
@@ -223,79 +246,18 @@ impl Rollout {
             self.begin(at, &Boundary::default(), facts);
         }
         if let Some(turn) = &mut self.turn {
-            turn.prompt(texts, facts);
+            turn.prompt(texts, &mut self.goal, facts);
         }
-    }
-
-    fn usage_record(&mut self, (at, record): (At, UsageRecord), facts: &mut Facts) {
-        let tokens = record.usage.tokens();
-        if tokens.is_zero() || self.thread.copied_from(record.thread_id.as_deref()) {
-            return;
-        }
-        let start =
-            Boundary { turn_id: record.turn_id, root_turn_id: record.root_turn_id, ..Boundary::default() };
-        if self.turn.is_none() {
-            self.begin(at, &start, facts);
-        }
-        let mut is_stray = start.turn_id.as_ref().is_some_and(|id| !self.is_current(id));
-        // A turn that a bare prompt opened learns its id from its records.
-        if let (Some(id), Some(Current { identity, ended: false, .. })) = (&start.turn_id, &self.turn)
-            && identity.is_root
-            && !identity.has_id
-            && start.root_turn_id.as_ref().is_none_or(|root| root == id)
-        {
-            facts.alias(self.thread.turn_key(id), at.time, identity.key);
-            is_stray = false;
-        }
-        let mut stray = if is_stray { self.sight(at, &start, facts) } else { None };
-        let Some(turn) = (if is_stray { &mut stray } else { &mut self.turn }) else { return };
-        // Other providers may give every response the same id, or none.
-        let id = counter::hash(tokens).and(record.response_id.unwrap_or_default());
-        let mut call = turn.draft(id, tokens, at.time, &self.setting);
-        if let Some(model) = record.model {
-            call.model = model.name();
-        }
-        if self.counter.recorded(call.key, tokens) {
-            turn.call(call, &self.setting, facts);
-        }
-    }
-
-    fn token_count(&mut self, (at, event): (At, TokenCount), facts: &mut Facts) {
-        let Some(totals) = event.info else { return };
-        if self.turn.is_none() && !self.in_copy {
-            self.begin(at, &Boundary::default(), facts);
-        }
-        // Before a fork's first call, a broken stream or a compaction repeats its parent's last event.
-        let is_first_of_fork = self.thread.has_base && self.counter.is_fresh();
-        let is_own = |turn: &&mut Current| !is_first_of_fork || (self.answered && !turn.keeps_records);
-        let Some(turn) = self.turn.as_mut().filter(is_own) else {
-            let turn = self.turn.as_ref().filter(|turn| !turn.keeps_records && !turn.is_unused());
-            let shown = self.counter.inherit(&totals).zip(turn);
-            self.doubtful = shown.map(|((id, tokens), turn)| turn.draft(id, tokens, at.time, &self.setting));
-            return;
-        };
-        let Some(Counted { call: (id, tokens), gap }) = self.counter.count(&totals) else { return };
-        // A second call with no answer shows a rollout that leaves answers out.
-        if let Some(call) = self.doubtful.take().filter(|_| !self.answered) {
-            turn.call(call, &self.setting, facts);
-        }
-        match (gap, self.interrupted.take()) {
-            (Some((id, tokens)), Some(mut earlier)) => earlier.late_call(id, tokens, &self.setting, facts),
-            (Some((id, tokens)), None) => {
-                turn.call(turn.draft(id, tokens, at.time, &self.setting), &self.setting, facts)
-            }
-            (None, _) => {}
-        }
-        turn.call(turn.draft(id, tokens, at.time, &self.setting), &self.setting, facts);
     }
 
     /// Reads the kinds of line that only add to the current turn.
     fn within_turn(&mut self, kind: Kind, line: &[u8], facts: &mut Facts) -> Result<(), BadLine> {
         let Some(turn) = &mut self.turn else { return Ok(()) };
+        let (key, is_old) = (turn.identity.key, !self.thread.marks_turns);
         match kind {
             Kind::UserMessage => {
                 let (at, message) = payload(line)?;
-                turn.message(&message, at.time, facts);
+                turn.message(&message, at.time, &mut self.goal, facts);
             }
             Kind::Reply => {
                 let (at, Ignored) = payload(line)?;
@@ -307,18 +269,36 @@ impl Rollout {
                 self.answered = true;
                 turn.infer(Outcome::Open, at.time, facts);
                 turn.skills.asked_for(&call, self.thread.paginated, at.time);
+                for name in tools::called_by_script(&call).chain([&*call.name]) {
+                    self.goal.note_tool(name, key);
+                }
+                let id = call.call_id.as_deref().unwrap_or_default();
+                turn.tools.ask(id, tools::name_of(&call), is_old, key, facts);
+            }
+            Kind::BuiltInCall(name) => {
+                let (_, call) = payload::<ToolItem>(line)?;
+                turn.tools.ask(&call.call_id.unwrap_or_default(), Name::new_static(name), is_old, key, facts);
+            }
+            Kind::AgentActivity(shape) => {
+                let (at, activity) = in_shape::<AgentActivity>(shape, line)?;
+                children::note_activity(&activity, key, at.time, facts);
+            }
+            Kind::ReviewerUsage => {
+                let (at, usage) = payload(line)?;
+                children::note_reviewer(&usage, &self.thread.id, key, at.time, facts);
             }
             Kind::CommandRan(shape) => {
-                let (at, ran): (At, CommandRan) = match shape {
-                    Shape::Event => payload(line)?,
-                    Shape::Item => payload(line).map(|(at, Completed { item })| (at, item))?,
-                };
+                let (at, ran) = in_shape::<CommandRan>(shape, line)?;
                 turn.skills.ran(&ran, at.time);
                 turn.skills.check_output(line);
             }
             Kind::ToolOutput => {
-                parse::<Ignored>(line)?;
+                let (at, ToolItem { call_id, output }) = payload(line)?;
                 turn.skills.check_output(line);
+                let tool = turn.tools.answer(&call_id.unwrap_or_default(), output.0.len(), key, facts);
+                if tool.is_some_and(tools::starts_agent) {
+                    children::note_spawn_result(&output, key, at.time, facts);
+                }
             }
             Kind::Compacted => {
                 let (_, compacted) = payload::<Compacted>(line)?;

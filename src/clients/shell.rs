@@ -1,11 +1,9 @@
-//! Finds reads of a `SKILL.md` in the text of a tool call. Legacy history has no other trace of them.
+//! Finds reads of a `SKILL.md` in the text of a tool call, for clients whose models load a skill with a shell.
 
 use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
 use serde_json::Value;
-
-use super::wire::ToolCall;
 
 const SKILL_FILE: &str = "SKILL.md";
 const SHELL_TOOLS: [&str; 4] = ["exec", "exec_command", "shell", "shell_command"];
@@ -36,12 +34,12 @@ pub fn could_not_open(line: &[u8], folder: &str) -> bool {
 }
 
 /// The paths of the skill files that a tool call prints.
-pub fn skill_files_read(call: &ToolCall) -> Vec<String> {
-    if !SHELL_TOOLS.contains(&&*call.name) {
+pub fn skill_files_read(tool: &str, input: &str) -> Vec<String> {
+    if !SHELL_TOOLS.contains(&tool) {
         return Vec::new();
     }
     let mut paths = Vec::new();
-    for script in scripts(&call.input) {
+    for script in scripts(input) {
         let files = script.split(['\n', ';', '&', '|']).flat_map(files_read);
         paths.extend(files.filter(|path| is_skill_file(path)).map(str::to_owned));
     }
