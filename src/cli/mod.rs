@@ -25,6 +25,7 @@ mod push;
 mod report;
 mod runs;
 mod scan;
+mod serve;
 mod show;
 mod why;
 
@@ -76,6 +77,7 @@ enum Command {
     Forget(forget::Args),
     Audit(audit::Args),
 
+    Serve(serve::Args),
     Dashboard(dashboard::Args),
     Export(export::Args),
     Import(import::Args),
@@ -155,6 +157,7 @@ fn run(command: Command, out: &mut dyn Write) -> Result<Exit> {
         Command::Forget(args) => forget::run(&App::load()?, args, out),
         Command::Audit(args) => audit::run(&App::load()?, args, out),
 
+        Command::Serve(args) => serve::run(&App::load()?, args, out),
         Command::Dashboard(args) => dashboard::run(&App::load()?, args, out),
         Command::Export(args) => export::run(&App::load()?, args, out),
         Command::Import(args) => import::run(&App::load()?, args, out),

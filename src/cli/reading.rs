@@ -63,22 +63,35 @@ fn is_url(path: &Path) -> bool {
 /// A ledger of just what these paths hold.
 pub fn throwaway(app: &App, paths: &[impl AsRef<Path>]) -> Result<Ledger> {
     let ledger = Ledger::throwaway()?;
+    read_paths(app, &ledger, paths, &mut |_| true)?;
+    Ok(ledger)
+}
+
+/// Reads what is new in the transcripts at these paths, and the exports there that are wanted.
+pub fn read_paths(
+    app: &App,
+    ledger: &Ledger,
+    paths: &[impl AsRef<Path>],
+    is_wanted: &mut dyn FnMut(&Path) -> bool,
+) -> Result<()> {
     for path in paths.iter().map(AsRef::as_ref) {
         // A URL may hold a password, so it is not repeated.
         ensure!(!is_url(path), "only `report` and `why` read from a server; this needs a home, a folder or a file");
         let found = Found::at(path)?;
-        app.scan(&ledger, &found)?;
+        app.scan(ledger, &found)?;
         if !found.sources.is_empty() && !path.is_dir() {
             continue;
         }
         // A transcript that is still empty, or is no regular file, is not among the sources either.
         if path.extension() != Some("jsonl".as_ref()) {
-            super::import::read_exports(&ledger, path, &super::import::exports_to_read(path, &found)?)?;
+            let mut exports = super::import::exports_to_read(path, &found)?;
+            exports.retain(|export| is_wanted(export));
+            super::import::read_exports(ledger, path, &exports)?;
         } else if path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0) {
             warn(format_args!("{} is no transcript of a client that cmdmeter reads", path.display()));
         }
     }
-    Ok(ledger)
+    Ok(())
 }
 
 #[derive(clap::Args)]

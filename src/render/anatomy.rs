@@ -164,6 +164,29 @@ fn circumstances(run: &Run, filter: &Filter) -> Vec<String> {
     lines
 }
 
+/// For each branch, the lines that lead to it and its name.
+pub(super) fn branch_names(anatomy: &Anatomy) -> Vec<(String, String)> {
+    let mut trunks: Vec<&str> = Vec::new();
+    let named = |branch: &Branch| {
+        let name = match &branch.role {
+            Role::Main if anatomy.run.kind == Kind::Unrecorded => "unrecorded".to_owned(),
+            Role::Main => "main thread".to_owned(),
+            Role::Skill(name) => format!("skill {name}"),
+            Role::Subagent(name) if name == "subagent" => name.to_string(),
+            Role::Subagent(name) => format!("subagent {name}"),
+            Role::Compaction => "compaction".to_owned(),
+        };
+        if branch.depth == 0 {
+            return (String::new(), name);
+        }
+        trunks.truncate((branch.depth - 1).min(DEEPEST));
+        let trunk = trunks.concat() + if branch.is_last { "└─ " } else { "├─ " };
+        trunks.push(if branch.is_last { "   " } else { "│  " });
+        (trunk, name)
+    };
+    anatomy.branches.iter().map(named).collect()
+}
+
 fn tree_table(anatomy: &Anatomy, whole: &Usage, marks: &mut Marks) -> Table {
     let mut table = Table::new([
         Column::line("Part"),
@@ -182,23 +205,9 @@ fn tree_table(anatomy: &Anatomy, whole: &Usage, marks: &mut Marks) -> Table {
             marks.cost(usage),
         ]
     };
-    let mut trunks: Vec<&str> = Vec::new();
-    for branch in &anatomy.branches {
-        let mut name = match &branch.role {
-            Role::Main if is_unrecorded => "unrecorded".to_owned(),
-            Role::Main => "main thread".to_owned(),
-            Role::Skill(name) => format!("skill {name}"),
-            Role::Subagent(name) if name == "subagent" => name.to_string(),
-            Role::Subagent(name) => format!("subagent {name}"),
-            Role::Compaction => "compaction".to_owned(),
-        };
-        if branch.depth > 0 {
-            trunks.truncate((branch.depth - 1).min(DEEPEST));
-            name = trunks.concat() + if branch.is_last { "└─ " } else { "├─ " } + &name;
-            trunks.push(if branch.is_last { "   " } else { "│  " });
-        }
+    for (branch, (trunk, name)) in anatomy.branches.iter().zip(branch_names(anatomy)) {
         let models: Vec<&str> = branch.models.iter().map(|model| human::model(model)).collect();
-        let names = [name, models.join(", ")].into_iter();
+        let names = [trunk + &name, models.join(", ")].into_iter();
         table.row(names.chain(figures(&branch.usage)).chain(share_cells(branch.usage.cost, whole)));
     }
     if anatomy.branches.len() > 1 {

@@ -26,6 +26,10 @@ impl Dearest {
         }
     }
 
+    pub fn first(&self) -> Option<&Run> {
+        self.runs.values().next()
+    }
+
     /// Dearest first.
     pub fn finish(self) -> Vec<Run> {
         self.runs.into_values().collect()

@@ -3,7 +3,7 @@
 mod anatomy;
 mod bootstrap;
 mod comparison;
-mod dashboard;
+pub mod dashboard;
 mod dearest;
 mod driver;
 mod filter;
@@ -30,7 +30,6 @@ mod zone;
 pub use anatomy::{Anatomy, Standing, Step};
 pub use bootstrap::{Change, FEWEST_RUNS};
 pub use comparison::{Comparison, Measure, Verdict};
-pub use dashboard::{Dashboard, Days, Movement, Timeline, Totals, Trend, main_commands};
 pub use dearest::Dearest;
 pub use driver::{Driver, Source};
 pub use filter::{Filter, NO_TEAM, PLAIN_PROMPTS, UNRECORDED, allows};

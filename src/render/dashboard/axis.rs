@@ -1,35 +1,56 @@
-//! A scale of dollars from zero, with round ticks.
+//! A chart's two directions: a scale of dollars or tokens with round ticks, and a row of slots for bars.
 
 use minijinja::{Value, context};
 
-use crate::model::Money;
+use crate::model::{Money, Usage};
 use crate::render::human;
 
 const MOST_STEPS: f64 = 5.0;
-/// A hundredth of a cent.
-const SMALLEST_STEP: f64 = 0.0001;
+/// The part of its slot that a bar fills, and the most of the chart's width.
+const BAR_FILL: f64 = 0.74;
+const WIDEST_BAR: f64 = 0.08;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Unit {
+    Dollars,
+    Tokens,
+}
+
+impl Unit {
+    pub fn of(self, usage: &Usage) -> Option<f64> {
+        match self {
+            Self::Dollars => usage.cost.map(Money::dollars),
+            Self::Tokens => Some(usage.tokens.total() as f64),
+        }
+    }
+
+    pub fn noun(self) -> &'static str {
+        if self == Self::Dollars { "Spend" } else { "Tokens" }
+    }
+}
 
 pub struct Axis {
+    unit: Unit,
     step: f64,
     pub steps: u32,
 }
 
 impl Axis {
-    pub fn up_to(largest: Money) -> Self {
-        let dollars = if largest > Money::ZERO { largest.dollars() } else { 1.0 };
-        let least = (dollars / MOST_STEPS).max(SMALLEST_STEP);
+    pub fn up_to(largest: f64, unit: Unit) -> Self {
+        let largest = if largest > 0.0 { largest } else { 1.0 };
+        let least = (largest / MOST_STEPS).max(if unit == Unit::Dollars { 0.0001 } else { 1.0 });
         let power = 10_f64.powf(least.log10().floor());
         let step = power * [1.0, 2.0, 5.0].into_iter().find(|round| round * power >= least).unwrap_or(10.0);
-        Self { step, steps: (dollars / step).ceil() as u32 }
+        Self { unit, step, steps: (largest / step).ceil() as u32 }
     }
 
-    pub fn end(&self) -> Money {
-        Money::from_dollars(self.step * f64::from(self.steps))
+    pub fn end(&self) -> f64 {
+        self.step * f64::from(self.steps)
     }
 
     /// From 0 to 1; what lies beyond the end is at the end.
-    pub fn place(&self, amount: Money) -> f64 {
-        amount.share_of(self.end()).unwrap_or_default().clamp(0.0, 1.0)
+    pub fn place(&self, amount: f64) -> f64 {
+        (amount / self.end()).clamp(0.0, 1.0)
     }
 
     pub fn ticks(&self) -> Vec<Value> {
@@ -38,14 +59,42 @@ impl Axis {
     }
 
     fn text(&self, tick: u32) -> String {
-        let dollars = self.step * f64::from(tick);
+        let amount = self.step * f64::from(tick);
+        let short = || human::count(amount.round() as u64).replace(".0", "");
         match self.step {
+            _ if self.unit == Unit::Tokens => short(),
             _ if tick == 0 => "$0".to_owned(),
-            1000.0.. => format!("${}", human::count(dollars.round() as u64).replace(".0", "")),
-            1.0.. => format!("${}", human::grouped(dollars.round() as u64)),
-            0.01.. => format!("${dollars:.2}"),
-            _ => format!("${dollars:.4}"),
+            1000.0.. => format!("${}", short()),
+            1.0.. => format!("${}", human::grouped(amount.round() as u64)),
+            0.01.. => format!("${amount:.2}"),
+            _ => format!("${amount:.4}"),
         }
+    }
+}
+
+/// Places and widths are fractions of the chart's width.
+pub struct Slots {
+    pub count: usize,
+    width: f64,
+    bar_width: f64,
+}
+
+impl Slots {
+    pub fn new(count: usize) -> Self {
+        let width = 1.0 / count as f64;
+        Self { count, width, bar_width: (width * BAR_FILL).min(WIDEST_BAR) }
+    }
+
+    pub fn middle(&self, at: usize) -> f64 {
+        (at as f64 + 0.5) * self.width
+    }
+
+    pub fn place(&self, at: usize) -> Value {
+        context! { slot => at as f64 * self.width, x => self.middle(at) - self.bar_width / 2.0 }
+    }
+
+    pub fn widths(&self) -> Value {
+        context! { slot_width => self.width, bar_width => self.bar_width }
     }
 }
 
@@ -56,7 +105,7 @@ mod tests {
     #[test]
     fn ticks_are_round_and_reach_the_largest_amount() {
         let ticks = |dollars| {
-            let axis = Axis::up_to(Money::from_dollars(dollars));
+            let axis = Axis::up_to(dollars, Unit::Dollars);
             (0..=axis.steps).map(|tick| axis.text(tick)).collect::<Vec<_>>().join(" ")
         };
         assert_eq!(ticks(0.0), "$0 $0.20 $0.40 $0.60 $0.80 $1.00");

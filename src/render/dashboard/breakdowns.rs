@@ -2,41 +2,45 @@
 
 use minijinja::{Value, context};
 
-use super::words;
+use super::overview::Figures;
+use super::{Page, words};
+use crate::model::Usage;
+use crate::render::human;
 use crate::render::report::key_name;
-use crate::render::{Marks, human};
-use crate::report::{By, Dashboard, Label, Report, Row};
+use crate::report::dashboard::{Sum, Sums};
+use crate::report::{By, Label};
 
-/// So many are in view, and so many once the list is opened.
+/// So many are in view until the list is opened.
 const FIRST_ROWS: usize = 6;
-const MOST_ROWS: usize = 60;
 
-pub fn section(dashboard: &Dashboard, marks: &mut Marks) -> Value {
-    dashboard.breakdowns.iter().map(|report| breakdown(report, marks)).collect()
+pub fn section(page: &Page, figures: &Figures) -> Value {
+    figures.dashboard.breakdowns.iter().map(|(key, sums)| breakdown(page, figures, *key, sums)).collect()
 }
 
-fn breakdown(report: &Report, marks: &mut Marks) -> Value {
-    let (key, rows) = (report.keys[0], &report.rows);
-    let noun = key_name(key);
-    let [first, most] = [FIRST_ROWS, MOST_ROWS].map(|count| count.min(rows.len()));
-    let mut lines = |rows: &[Row]| rows.iter().map(|row| line(report, row, marks)).collect::<Value>();
+fn breakdown(page: &Page, figures: &Figures, key: By, sums: &Sums) -> Value {
+    let (noun, rows) = (key_name(key), sums.dearest_first());
+    let [first, most] = [FIRST_ROWS, page.most_rows].map(|count| count.min(rows.len()));
+    let line = |(label, Sum { runs, usage, .. }): &(&Label, &Sum)| {
+        let lines = [("Spend", page.cost(usage)), ("Runs", human::grouped(*runs)), ("Tokens", page.tokens(usage))];
+        context! {
+            tip => words::tip(&words::label(key, label), &lines),
+            amount => figures.amount(page, usage),
+            share => figures.share(usage),
+            ..page.label_cell(key, label)
+        }
+    };
+    let rest = |rows: &[(&Label, &Sum)]| {
+        let sum: Usage = rows.iter().map(|(_, sum)| &sum.usage).sum();
+        let name = human::counted(rows.len() as u64, &format!("more {noun}"));
+        (!rows.is_empty()).then(|| format!("{name}: {}", figures.amount(page, &sum)))
+    };
     context! {
         key => noun,
-        first => lines(&rows[..first]),
-        further => lines(&rows[first..most]),
-        more => words::rest(&rows[first..], noun, marks),
-        rest => words::rest(&rows[most..], noun, marks),
-        lacks_teams => key == By::Team && rows.iter().all(|row| row.labels == [Label::None]),
+        first => rows[..first].iter().map(line).collect::<Value>(),
+        further => rows[first..most].iter().map(line).collect::<Value>(),
+        more => rest(&rows[first..]),
+        rest => rest(&rows[most..]),
+        lacks_teams => key == By::Team && rows.iter().all(|(label, _)| **label == Label::None),
+        csv => page.link_to("report.csv", &[("by", noun)]),
     }
-}
-
-fn line(report: &Report, Row { labels, tally }: &Row, marks: &mut Marks) -> Value {
-    let (name, cost) = (words::label(report.keys[0], &labels[0]), marks.cost(&tally.usage));
-    let lines = [
-        ("Runs", human::grouped(tally.runs)),
-        ("Tokens", marks.tokens(&tally.usage)),
-        ("p50", words::money(tally.costs.percentile(50))),
-        ("p95", words::money(tally.costs.percentile(95))),
-    ];
-    context! { tip => words::tip(&format!("Spend\t{cost}"), &lines), name, cost, share => report.share(tally) }
 }

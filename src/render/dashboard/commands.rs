@@ -2,95 +2,100 @@
 
 use minijinja::{Value, context};
 
-use super::words;
-use crate::model::Money;
-use crate::render::{Marks, human};
-use crate::report::{By, Dashboard, Label, Movement, Report, Row, Tally, Trend};
+use super::axis::Unit;
+use super::overview::Figures;
+use super::{Page, cell, change, headline, words};
+use crate::model::Usage;
+use crate::render::human;
+use crate::report::dashboard::{Movement, Totals};
+use crate::report::{By, Label, Row, Tally};
 
+const COLUMNS: [&str; 9] = ["<Command", ">Runs", ">Spend", ">Share", ">p50", ">p95", ">Time p50", ">Tokens", ">Trend"];
 /// In the units of the sparkline's own box.
 const SPARK_STEP: usize = 4;
 const SPARK_HEIGHT: f64 = 19.0;
 /// Fewer points do not stretch to fill the box.
 const FEWEST_SPARK_STEPS: usize = 14;
 
-pub fn section(dashboard: &Dashboard, marks: &mut Marks) -> Value {
-    let report = &dashboard.whole.commands;
-    let (listed, rest) = report.rows.split_at(dashboard.trends.len());
-    let row = |(row, trend): (&Row, &Trend)| {
-        let label = &row.labels[0];
-        let (change, tip) = dashboard.movement.as_ref().map(|it| change(it, label, marks)).unzip();
-        context! {
-            name => words::label(By::Command, label),
-            colour => words::colour(dashboard, label),
-            trend => sparkline(trend),
-            change => change.flatten(),
-            tip,
-            ..figures(report, &row.tally, marks)
-        }
+pub fn section(page: &Page, figures: &Figures) -> Value {
+    let (dashboard, report) = (figures.dashboard, &figures.dashboard.whole.commands);
+    let cells = |name: Value, tally: &Tally, trend: Value| {
+        vec![
+            name,
+            cell::count(tally.runs),
+            page.cost_cell(&tally.usage),
+            cell::share(figures.share(&tally.usage)),
+            cell::money(tally.cost.p50),
+            cell::money(tally.cost.p95),
+            cell::duration(tally.duration_ms.p50),
+            page.tokens_cell(&tally.usage),
+            trend,
+        ]
     };
-    let stretch = match dashboard.trends.first().map_or(1, |trend| trend.days_per_point) {
+    let row = |Row { labels, tally }: &Row| {
+        let (label, colour) = (&labels[0], figures.colour(&labels[0]));
+        let spark = sparkline(figures.unit, &dashboard.daily.trend(label, figures.days));
+        let name = context! { colour, ..page.label_cell(By::Command, label) };
+        cells(name, tally, context! { spark, ..change(page, figures, label) })
+    };
+    let stretch = match figures.days.per_trend_point().unsigned_abs() {
         1 => "day".to_owned(),
         7 => "week".to_owned(),
-        days if days % 7 == 0 => human::counted(days.unsigned_abs() / 7, "week"),
-        days => human::counted(days.unsigned_abs(), "day"),
+        days if days % 7 == 0 => human::counted(days / 7, "week"),
+        days => human::counted(days, "day"),
     };
-    context! {
-        stretch,
-        rows => listed.iter().zip(&dashboard.trends).map(row).collect::<Value>(),
-        rest => words::rest(rest, "command", marks),
-        total => figures(report, &report.total, marks),
-    }
-}
-
-/// A cell's text, and the number to sort it by.
-fn cell(text: String, key: Option<impl ToString>) -> Value {
-    context! { text, key => key.map(|key| key.to_string()).unwrap_or_default() }
-}
-
-fn figures(report: &Report, tally: &Tally, marks: &mut Marks) -> Value {
-    let cost = |percent| {
-        let cost = tally.costs.percentile(percent);
-        cell(words::money(cost), cost.map(Money::dollars))
+    let against = match &dashboard.movement {
+        Movement::Between { periods, .. } => {
+            let [before, lately] = headline::days(page, periods).map(words::days_in_a_year);
+            format!(", and its change from {before} to {lately}")
+        }
+        _ => String::new(),
     };
-    let or_dash = |text: Option<String>| text.unwrap_or_else(|| "-".to_owned());
-    let (runs, time) = (Some(tally.runs).filter(|&runs| runs > 0), tally.duration_ms.p50);
+    let unlisted: Usage = report.rows.iter().skip(page.most_rows).map(|row| &row.tally.usage).sum();
     context! {
-        runs => cell(or_dash(runs.map(human::grouped)), runs),
-        cost => cell(marks.cost(&tally.usage), tally.usage.cost.map(Money::dollars)),
-        share => report.share(tally),
-        p50 => cost(50),
-        p95 => cost(95),
-        time => cell(or_dash(time.map(human::duration)), time),
+        about => format!(
+            "p50 is the cost of the median run, and 95% of runs stay within p95. The trend is {} per {stretch}{against}.",
+            figures.unit.noun().to_lowercase()
+        ),
+        sorted_by => if figures.unit == Unit::Tokens { 7 } else { 2 },
+        total => cells(cell::text("Total"), &report.total, cell::text("")),
+        rest => page.left_out(report.rows.len(), "command").map(|rest| format!("{rest}: {}", page.cost(&unlisted))),
+        csv => page.link_to("report.csv", &[("by", "command")]),
+        ..cell::table(&COLUMNS, report.rows.iter().take(page.most_rows).map(row))
     }
 }
 
 /// The change in a command's spend, and a tooltip that tells more runs from dearer ones.
-fn change(movement: &Movement, label: &Label, marks: &mut Marks) -> (Option<Value>, String) {
+fn change(page: &Page, figures: &Figures, label: &Label) -> Value {
+    let Movement::Between { periods, previous, recent } = &figures.dashboard.movement else { return context! {} };
     let unused = Tally::default();
-    let [previous, recent] = [&movement.previous, &movement.recent].map(|totals| {
+    let [previous, recent] = [previous, recent].map(|totals: &Totals| {
         totals.commands.rows.iter().find(|row| row.labels[0] == *label).map_or(&unused, |row| &row.tally)
     });
-    let both = |text: &mut dyn FnMut(&Tally) -> String| [previous, recent].map(text).join(" → ");
+    let both = |text: &dyn Fn(&Tally) -> String| [previous, recent].map(text).join(" → ");
+    let [before, lately] = headline::days(page, periods).map(words::days_in_a_year);
     let lines = [
-        ("Spend", both(&mut |tally| words::spent(&tally.usage, marks))),
-        ("Runs", both(&mut |tally| human::grouped(tally.runs))),
-        ("p50", both(&mut |tally| words::money(tally.costs.percentile(50)))),
+        (format!("{before} → {lately}"), String::new()),
+        (figures.unit.noun().to_owned(), both(&|tally| figures.amount(page, &tally.usage))),
+        ("Runs".to_owned(), both(&|tally| human::grouped(tally.runs))),
+        ("p50".to_owned(), both(&|tally| words::money(tally.cost.p50))),
     ];
-    let change = words::change(words::dollars(&previous.usage), words::dollars(&recent.usage));
-    (change, words::tip("Previous period → latest", &lines))
+    let change = match figures.unit {
+        Unit::Dollars => change::in_spend(&previous.usage, &recent.usage),
+        Unit::Tokens => change::between(Unit::Tokens.of(&previous.usage), Unit::Tokens.of(&recent.usage)),
+    };
+    let key = change.as_ref().and_then(|change| change.get_attr("key").ok());
+    context! { change, key, tip => words::tip(&words::label(By::Command, label), &lines) }
 }
 
 /// An upright stroke for each point, so that idle days show as gaps.
-fn sparkline(trend: &Trend) -> Value {
-    let largest = trend.points.iter().copied().max().unwrap_or_default();
-    let steps = trend.points.len().max(FEWEST_SPARK_STEPS);
-    let stroke = |(at, point): (usize, &Money)| {
-        let height = point.share_of(largest).filter(|&share| share > 0.0)? * SPARK_HEIGHT;
-        let x = (steps - trend.points.len() + at) * SPARK_STEP + SPARK_STEP / 2;
-        Some(format!("M{x} 20v-{}", height.ceil()))
+fn sparkline(unit: Unit, trend: &[Usage]) -> Value {
+    let points: Vec<f64> = trend.iter().map(|usage| unit.of(usage).unwrap_or_default()).collect();
+    let largest = points.iter().copied().fold(0.0, f64::max);
+    let steps = points.len().max(FEWEST_SPARK_STEPS);
+    let stroke = |(at, &point): (usize, &f64)| {
+        let x = (steps - points.len() + at) * SPARK_STEP + SPARK_STEP / 2;
+        (point > 0.0).then(|| format!("M{x} 20v-{}", (point / largest * SPARK_HEIGHT).ceil()))
     };
-    context! {
-        width => steps * SPARK_STEP,
-        path => trend.points.iter().enumerate().filter_map(stroke).collect::<String>(),
-    }
+    context! { width => steps * SPARK_STEP, path => points.iter().enumerate().filter_map(stroke).collect::<String>() }
 }

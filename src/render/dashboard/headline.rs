@@ -2,92 +2,84 @@
 
 use minijinja::{Value, context};
 
-use super::words;
+use super::axis::Unit;
+use super::overview::Figures;
+use super::{Page, change, words};
 use crate::model::{Money, Time};
-use crate::render::{Marks, human};
-use crate::report::{Dashboard, Days, Filter, Movement, Totals, Zone};
+use crate::render::human;
+use crate::report::dashboard::{Days, Movement, Periods, Totals};
 
-const DAY_MS: f64 = 86_400_000.0;
+const TITLES: [&str; 5] = ["Spend", "Runs", "Median run", "Tokens", "Users"];
+const UNCLEAR: &str = "No change in dollars is claimed where usage without a price could explain it.";
 
-struct Figure {
-    title: &'static str,
-    is_cost: bool,
-    value: Option<f64>,
-    text: String,
+fn texts(page: &Page, Totals { commands, users }: &Totals) -> [String; 5] {
+    let (total, usage) = (&commands.total, &commands.total.usage);
+    [page.cost(usage), human::grouped(total.runs), words::money(total.cost.p50), page.tokens(usage), human::grouped(*users)]
 }
 
-fn figures(Totals { commands, users }: &Totals, marks: &mut Marks) -> [Figure; 5] {
-    let (total, usage) = (&commands.total, &commands.total.usage);
-    let median = total.costs.percentile(50);
-    let cost = |title, value, text| Figure { title, is_cost: true, value, text };
-    let count = |title, value: Option<u64>, text| Figure {
-        title,
-        is_cost: false,
-        value: value.map(|count| count as f64),
-        text,
-    };
+fn changes(previous: &Totals, recent: &Totals) -> [Option<Value>; 5] {
+    let [before, lately] = [previous, recent].map(|totals| &totals.commands.total);
+    let counts = |before: u64, lately: u64| change::between(Some(before as f64), Some(lately as f64));
+    let knows_tokens = before.usage.knows_output() && lately.usage.knows_output();
     [
-        cost("Spend", words::dollars(usage), words::spent(usage, marks)),
-        count("Runs", Some(total.runs), human::grouped(total.runs)),
-        cost("Median run", median.map(Money::dollars), words::money(median)),
-        count("Tokens", usage.knows_output().then(|| usage.tokens.total()), marks.tokens(usage)),
-        count("Users", Some(*users), human::grouped(*users)),
+        change::in_spend(&before.usage, &lately.usage),
+        counts(before.runs, lately.runs),
+        change::in_median([before, lately].map(|total| (total.cost.p50.map(Money::dollars), &total.usage))),
+        counts(before.usage.tokens.total(), lately.usage.tokens.total()).filter(|_| knows_tokens),
+        counts(previous.users, recent.users),
     ]
 }
 
-pub fn section(dashboard: &Dashboard, filter: &Filter, now: Time, marks: &mut Marks) -> Value {
-    let movement = dashboard.movement.as_ref();
-    let compared = movement.map(|it| (figures(&it.previous, marks), figures(&it.recent, marks)));
-    let [before, lately] = movement.map(|it| period_names(it, filter.zone)).unwrap_or_default();
-    let tile = |(at, Figure { title, is_cost, text, .. }): (usize, Figure)| {
-        let against = compared.as_ref().map(|(previous, recent)| {
-            let (previous, recent) = (&previous[at], &recent[at]);
-            context! {
-                change => words::change(previous.value, recent.value),
-                previous => &previous.text,
-                recent => &recent.text,
-                tip => words::tip(title, &[(&before, previous.text.clone()), (&lately, recent.text.clone())]),
+pub fn section(page: &Page, figures: &Figures) -> Value {
+    let (dashboard, is_all_time) = (figures.dashboard, page.query.filter.period.0 == Time::MIN);
+    let mut against: [Option<Value>; 5] = Default::default();
+    let mut captions = vec![caption(page, &dashboard.movement, is_all_time)];
+    if let Movement::Between { periods, previous, recent } = &dashboard.movement {
+        let [before, lately] = days(page, periods).map(words::days_in_a_year);
+        let rows = changes(previous, recent).into_iter().zip(texts(page, previous)).zip(texts(page, recent));
+        for (against, ((change, previous), recent)) in against.iter_mut().zip(rows) {
+            let (beside, beneath) = if is_all_time {
+                (lately.clone(), format!("{previous} → {recent}"))
+            } else {
+                (format!("from {previous}"), format!("in {before}"))
+            };
+            if change.as_ref().is_some_and(change::is_unclear) && captions.len() == 1 {
+                captions.push(UNCLEAR.to_owned());
             }
-        });
-        context! { title, is_cost, figure => text, against }
+            *against = change.map(|change| context! { change, beside, beneath });
+        }
+    }
+    let tile = |((title, figure), against): ((&str, String), Option<Value>)| {
+        context! { title, figure, against, is_cost => matches!(title, "Spend" | "Median run") }
     };
-    let is_all_time = filter.period.0 == Time::MIN;
-    context! {
-        tiles => figures(&dashboard.whole, marks).into_iter().enumerate().map(tile).collect::<Value>(),
-        is_all_time,
-        length => movement.map(length),
-        caption => match movement {
-            Some(movement) => caption(movement, is_all_time, filter.zone, now),
-            None => "The records hold no earlier period to compare with.".to_owned(),
-        },
+    let mut tiles: Vec<Value> = TITLES.into_iter().zip(texts(page, &dashboard.whole)).zip(against).map(tile).collect();
+    if figures.unit == Unit::Tokens {
+        tiles.swap(0, 3);
+        captions.insert(0, "No run here has a price, so the charts and shares are of tokens.".to_owned());
     }
+    context! { tiles, captions }
 }
 
-fn period_names(Movement { periods, .. }: &Movement, zone: Zone) -> [String; 2] {
-    [periods.previous, periods.recent].map(|period| words::days(Days::of(period, zone)))
+pub fn days(page: &Page, periods: &Periods) -> [Days; 2] {
+    [periods.previous, periods.recent].map(|period| Days::of(period, page.query.filter.zone))
 }
 
-/// `14 days`, or just `day`.
-fn length(movement: &Movement) -> String {
-    let (start, end) = movement.periods.recent;
-    let days = ((end.0 - start.0) as f64 / DAY_MS).round() as u64;
-    if days > 1 { human::counted(days, "day") } else { "day".to_owned() }
-}
-
-fn caption(movement: &Movement, is_all_time: bool, zone: Zone, now: Time) -> String {
-    let ([before, lately], length) = (period_names(movement, zone), length(movement));
-    let mut caption = if is_all_time {
-        format!("Large figures cover the whole period. Changes compare {lately} with the {length} before.")
-    } else {
-        format!("Changes are against the {length} before: {before}.")
-    };
-    let records_begin = zone.date(movement.records_begin);
-    if records_begin > zone.date(movement.periods.previous.0) {
-        let day = words::days(Days { first: records_begin, last: records_begin });
-        caption += &format!(" Records begin only on {day}, so rises are overstated.");
+fn caption(page: &Page, movement: &Movement, is_all_time: bool) -> String {
+    match movement {
+        Movement::Unknown => "The records hold no earlier period to compare with.".to_owned(),
+        Movement::ShortBase(periods, begin) => format!(
+            "Records begin only on {}: too little of {} is known to compare with.",
+            words::days(Days::one(*begin)),
+            words::days(days(page, periods)[0])
+        ),
+        Movement::Between { periods, .. } => {
+            let [before, lately] = days(page, periods).map(words::days);
+            let today = if periods.recent.1 > page.now { " Today is not over yet." } else { "" };
+            if is_all_time {
+                format!("Large figures cover the whole period. Changes compare {lately} with {before}.")
+            } else {
+                format!("Changes are against {before}.{today}")
+            }
+        }
     }
-    if movement.periods.recent.1 > now {
-        caption += " Today is not over yet.";
-    }
-    caption
 }

@@ -1,78 +1,68 @@
 //! Spend over time, stacked by command.
 
-use chrono::NaiveDate;
 use minijinja::{Value, context};
 
-use super::axis::Axis;
-use super::words;
-use crate::model::{Money, Usage};
-use crate::render::{Marks, human};
-use crate::report::{By, Dashboard, Label, Timeline};
+use super::axis::{Axis, Slots};
+use super::overview::Figures;
+use super::{Page, days, words};
+use crate::render::human;
+use crate::report::dashboard::{Bar, Days, Stretch, Timeline};
+use crate::report::{By, Label};
 
 const MOST_DATES: usize = 8;
-/// The part of its slot that a bar fills, and the most of the chart's width.
-const BAR_FILL: f64 = 0.74;
-const WIDEST_BAR: f64 = 0.08;
 
-pub fn section(dashboard: &Dashboard, marks: &mut Marks) -> Value {
-    let colours: Vec<String> = dashboard.series.iter().map(|label| words::colour(dashboard, label)).collect();
-    let is_drawn = |series: usize| {
-        let mut bars = dashboard.timelines.iter().flat_map(|timeline| timeline.bars.values());
-        bars.any(|bar| is_used(&bar[series]))
-    };
+pub fn section(page: &Page, figures: &Figures) -> Value {
+    let rows = &figures.dashboard.whole.commands.rows;
     let entry = |(series, label): (usize, &Label)| {
-        let name = if *label == Label::None {
-            "Other commands".to_owned()
-        } else {
-            words::label(By::Command, label)
+        let is_drawn = rows.iter().any(|row| figures.series_of(&row.labels[0]) == series);
+        let name = match label {
+            Label::None => context! { text => "Other commands" },
+            _ => page.label_cell(By::Command, label),
         };
-        is_drawn(series).then(|| context! { name, colour => &colours[series] })
+        is_drawn.then(|| context! { colour => figures.colour(label), ..name })
     };
+    let timelines = figures.dashboard.daily.timelines(figures.days);
     context! {
-        charts => dashboard.timelines.iter().map(|timeline| chart(timeline, &colours, marks)).collect::<Value>(),
-        legend => dashboard.series.iter().enumerate().filter_map(entry).collect::<Value>(),
+        noun => figures.unit.noun(),
+        charts => timelines.iter().map(|timeline| chart(page, figures, timeline)).collect::<Value>(),
+        legend => figures.series.iter().enumerate().filter_map(entry).collect::<Value>(),
+        csv => page.link_to("report.csv", &[("by", "day,command")]),
     }
 }
 
-fn is_used(usage: &Usage) -> bool {
-    *usage != Usage::default()
-}
-
-fn chart(timeline: &Timeline, colours: &[String], marks: &mut Marks) -> Value {
+fn chart(page: &Page, figures: &Figures, timeline: &Timeline) -> Value {
     let (unit, short_date, long_date) = match timeline.unit {
-        By::Day => ("day", "%b %-d", "%a, %b %-d, %Y"),
+        By::Day => ("day", "%b %-d", days::LONG_DATE),
         By::Week => ("week", "%b %-d, %Y", "Week of %b %-d, %Y"),
         _ => ("month", "%b %Y", "%B %Y"),
     };
     let count = timeline.bars.len();
-    let axis = Axis::up_to(
-        timeline.bars.values().filter_map(|bar| bar.iter().sum::<Usage>().cost).max().unwrap_or_default(),
-    );
-    let slot_width = 1.0 / count as f64;
-    let bar_width = (slot_width * BAR_FILL).min(WIDEST_BAR);
-    let middle = |at: usize| (at as f64 + 0.5) * slot_width;
-    let bar = |(at, (start, bar)): (usize, (&NaiveDate, &Vec<Usage>))| {
+    let heights = timeline.bars.iter().filter_map(|bar| figures.unit.of(&bar.stretch.total.usage));
+    let axis = Axis::up_to(heights.fold(0.0, f64::max), figures.unit);
+    let slots = Slots::new(count);
+    let bar = |(at, Bar { start, days, stretch }): (usize, &Bar)| {
         context! {
-            tip => format!("{}\t{}", start.format(long_date), words::spent(&bar.iter().sum(), marks)),
-            slot => at as f64 * slot_width,
-            x => middle(at) - bar_width / 2.0,
-            parts => stack(bar, colours, &axis, marks),
+            tip => days::tip(page, figures, &start.format(long_date).to_string(), stretch),
+            href => page.link_days(*days),
+            parts => stack(figures, stretch, &axis),
+            ..slots.place(at)
         }
     };
-    let date = |(at, start): (usize, &NaiveDate)| context! { at => middle(at), text => start.format(short_date).to_string() };
+    let date = |(at, bar): (usize, &Bar)| context! { at => slots.middle(at), text => bar.start.format(short_date).to_string() };
     let about = if timeline.is_whole {
         "Stacked by command.".to_owned()
     } else {
-        format!("The last {}, stacked by command.", human::counted(count as u64, unit))
+        let first = timeline.bars.first().map_or(figures.days.first, |bar| bar.days.first);
+        let days = words::days(Days { first, ..figures.days });
+        format!("The {} of {days}, stacked by command.", human::counted(count as u64, unit))
     };
     context! {
         unit,
         about,
-        slot_width,
-        bar_width,
         ticks => axis.ticks(),
-        dates => timeline.bars.keys().enumerate().step_by(bars_per_date(timeline)).map(date).collect::<Value>(),
+        labels => timeline.bars.iter().enumerate().step_by(bars_per_date(timeline)).map(date).collect::<Value>(),
         bars => timeline.bars.iter().enumerate().map(bar).collect::<Value>(),
+        ..slots.widths()
     }
 }
 
@@ -85,14 +75,17 @@ fn bars_per_date(timeline: &Timeline) -> usize {
     }
 }
 
-/// The topmost part first. Each is drawn down to the baseline and covered by the next, so no seam
-/// shows. An unpriced part adds no height, but the tooltip still names it.
-fn stack(bar: &[Usage], colours: &[String], axis: &Axis, marks: &mut Marks) -> Value {
-    let mut top = Money::ZERO;
-    let part = |(usage, colour): (&Usage, &String)| {
-        top += usage.cost.unwrap_or_default();
-        context! { colour, top => axis.place(top), cost => marks.cost(usage) }
+/// The topmost part first. Each is drawn down to the baseline and covered by the next, so no seam shows.
+fn stack(figures: &Figures, stretch: &Stretch, axis: &Axis) -> Value {
+    let mut heights = vec![0.0; figures.series.len()];
+    for (label, sum) in stretch.commands.dearest_first() {
+        heights[figures.series_of(label)] += figures.unit.of(&sum.usage).unwrap_or_default();
+    }
+    let mut top = 0.0;
+    let part = |(height, label): (f64, &Label)| {
+        top += height;
+        context! { colour => figures.colour(label), top => axis.place(top) }
     };
-    let parts: Vec<Value> = bar.iter().zip(colours).filter(|(usage, _)| is_used(usage)).map(part).collect();
+    let parts: Vec<Value> = heights.into_iter().zip(&figures.series).filter(|(height, _)| *height > 0.0).map(part).collect();
     parts.into_iter().rev().collect()
 }

@@ -1,17 +1,15 @@
-//! The names, dates, changes and tooltips that several sections share.
+//! The names, dates and tooltips that several sections share.
 
 use chrono::Datelike;
-use minijinja::{Value, context};
 
-use crate::model::{Money, Name, Usage};
+use crate::model::{Money, Name, Time};
+use crate::render::human;
 use crate::render::report::label_text;
-use crate::render::{Marks, human};
-use crate::report::{By, Dashboard, Days, Label, Row};
+use crate::report::dashboard::Days;
+use crate::report::{By, Filter, Label};
 
-const LONGEST_NAME: usize = 72;
-const LONGEST_SENTENCE: usize = 400;
-/// A smaller change shows as none.
-const SMALLEST_CHANGE: f64 = 0.005;
+const LONGEST_NAME: usize = 120;
+const LONGEST_SENTENCE: usize = 800;
 
 pub fn name(text: &str) -> String {
     shortened(text, LONGEST_NAME)
@@ -25,10 +23,10 @@ pub fn sentence(text: &str) -> String {
 /// Counts characters, not columns: any number of accents fit in one column.
 fn shortened(text: &str, most: usize) -> String {
     let text = human::inert(text);
-    let characters: Vec<char> = text.chars().collect();
-    if characters.len() <= most {
+    if text.chars().nth(most).is_none() {
         return text.into_owned();
     }
+    let characters: Vec<char> = text.chars().collect();
     let (start, end) = (&characters[..most / 2], &characters[characters.len() + 1 - most / 2..]);
     start.iter().chain(&['…']).chain(end).collect()
 }
@@ -41,65 +39,41 @@ pub fn label(key: By, label: &Label) -> String {
     name(&label_text(key, label))
 }
 
-/// The CSS class that gives a command the same colour throughout the page.
-pub fn colour(dashboard: &Dashboard, label: &Label) -> String {
-    let place = dashboard.series_of(label);
-    match dashboard.series[place] {
-        Label::Command(..) => format!("c{place}"),
-        Label::Prompts => "prompts".to_owned(),
-        Label::Unrecorded => "unrecorded".to_owned(),
-        _ => "others".to_owned(),
+/// `Dec 8 – Dec 21, 2026`.
+pub fn days(days: Days) -> String {
+    if days.first.year() == days.last.year() {
+        format!("{}, {}", days_in_a_year(days), days.last.year())
+    } else {
+        [days.first, days.last].map(|day| day.format("%b %-d, %Y").to_string()).join(" – ")
     }
 }
 
-/// `Dec 8 – Dec 21, 2026`.
-pub fn days(Days { first, last }: Days) -> String {
-    let full = "%b %-d, %Y";
-    let start = first.format(if first.year() == last.year() { "%b %-d" } else { full });
-    if first == last { last.format(full).to_string() } else { format!("{start} – {}", last.format(full)) }
+/// `Dec 8 – Dec 21`.
+pub fn days_in_a_year(Days { first, last }: Days) -> String {
+    let [start, end] = [first, last].map(|day| day.format("%b %-d"));
+    if first == last { start.to_string() } else { format!("{start} – {end}") }
+}
+
+/// The days that the filters select, whether or not anything ran.
+pub fn period(filter: &Filter, now: Time) -> String {
+    let day = |time: Time| days(Days::one(filter.zone.date(time)));
+    match filter.period {
+        (Time::MIN, Time::MAX) => "All time".to_owned(),
+        (Time::MIN, until) => format!("Up to {}", day(until.plus_ms(-1))),
+        (since, Time::MAX) if since >= now => format!("From {}", day(since)),
+        (since, Time::MAX) => days(Days::of((since, now), filter.zone)),
+        period => days(Days::of(period, filter.zone)),
+    }
 }
 
 pub fn money(amount: Option<Money>) -> String {
     amount.map_or_else(|| "-".to_owned(), human::money)
 }
 
-/// Rows that are not listed one by one, under a name such as `12 more users`.
-pub fn rest(rows: &[Row], noun: &str, marks: &mut Marks) -> Option<Value> {
-    let sum: Usage = rows.iter().map(|row| &row.tally.usage).sum();
-    let name = human::counted(rows.len() as u64, &format!("more {noun}"));
-    (!rows.is_empty()).then(|| context! { name, cost => marks.cost(&sum) })
-}
-
-/// A heading, and under it a line for each label and its figure.
-pub fn tip(heading: &str, lines: &[(&str, String)]) -> String {
-    lines.iter().fold(heading.to_owned(), |tip, (label, figure)| format!("{tip}\n{label}\t{figure}"))
-}
-
-/// `▲ 35%`, or just `▲` from zero, with the number to sort it by. Nothing where a figure is unknown,
-/// or both are zero.
-pub fn change(previous: Option<f64>, recent: Option<f64>) -> Option<Value> {
-    let change = Some(recent? / previous? - 1.0).filter(|change| !change.is_nan())?;
-    let size = human::percent(change.abs());
-    let (direction, text) = match change {
-        f64::INFINITY => ("up", "▲".to_owned()),
-        10.0.. => ("up", format!("▲ {}×", human::count((change + 1.0).round() as u64))),
-        SMALLEST_CHANGE.. => ("up", format!("▲ {size}")),
-        _ if change <= -SMALLEST_CHANGE => ("down", format!("▼ {size}")),
-        _ => ("level", "± 0%".to_owned()),
-    };
-    Some(context! { direction, text, key => format!("{:.4e}", change.min(1e99)) })
-}
-
-/// Nothing used is zero dollars; what has no price is unknown.
-pub fn dollars(usage: &Usage) -> Option<f64> {
-    usage.cost.map(Money::dollars).or((usage.calls == 0 && usage.tokens.is_zero()).then_some(0.0))
-}
-
-/// Like [`Marks::cost`], but with `$0.00` where nothing was used.
-pub fn spent(usage: &Usage, marks: &mut Marks) -> String {
-    if dollars(usage) == Some(0.0) && usage.cost.is_none() {
-        human::money(Money::ZERO)
-    } else {
-        marks.cost(usage)
-    }
+/// A heading, and under it a line for each label and its figure. A label without one is a heading too.
+pub fn tip(heading: &str, lines: &[(impl AsRef<str>, String)]) -> String {
+    lines.iter().fold(heading.to_owned(), |tip, (label, figure)| {
+        let tab = if figure.is_empty() { "" } else { "\t" };
+        format!("{tip}\n{}{tab}{figure}", label.as_ref())
+    })
 }

@@ -20,6 +20,10 @@ impl Days {
         Some(Self { first: last.checked_sub_signed(TimeDelta::days(count - 1))?, last })
     }
 
+    pub fn one(day: NaiveDate) -> Self {
+        Self { first: day, last: day }
+    }
+
     pub fn of((start, end): (Time, Time), zone: Zone) -> Self {
         Self { first: zone.date(start), last: zone.date(end.plus_ms(-1)) }
     }
@@ -28,11 +32,17 @@ impl Days {
         (self.last - self.first).num_days() + 1
     }
 
-    fn before(self) -> Option<Self> {
+    /// As many days, right after these.
+    pub fn after(self) -> Option<Self> {
+        Self::ending(self.last.checked_add_signed(TimeDelta::days(self.count()))?, self.count())
+    }
+
+    /// As many days, right before these.
+    pub fn before(self) -> Option<Self> {
         Self::ending(self.first.pred_opt()?, self.count())
     }
 
-    fn times(self, zone: Zone) -> (Time, Time) {
+    pub fn times(self, zone: Zone) -> (Time, Time) {
         (Moment::Date(self.first).as_start(zone), Moment::Date(self.last).as_end(zone))
     }
 }
@@ -45,24 +55,26 @@ pub struct Periods {
 }
 
 impl Periods {
-    /// With `--since`, the chosen period and the one before it. Else there is nothing before the
-    /// runs, so their last whole days are set against those before, if there are two.
-    pub fn choose(filter: &Filter, runs: Days, now: Time) -> Option<Self> {
+    /// Without `--since` there is nothing before the runs, so their last whole days are set against
+    /// those before, if there are two.
+    pub(super) fn latest(filter: &Filter, runs: Days, now: Time) -> Option<Self> {
+        let (zone, (Time::MIN, until)) = (filter.zone, filter.period) else { return None };
+        let last = runs.last.min(zone.date(until.min(now)).pred_opt()?);
+        let half = Some(Days { last, ..runs }.count() / 2).filter(|&half| half > 0)?;
+        let length = USUAL_LENGTHS.into_iter().find(|&length| length <= half).unwrap_or(half);
+        Self::up_to(Days::ending(last, length)?, zone)
+    }
+
+    /// With `--since`, the chosen period and the one before it.
+    pub(super) fn chosen(filter: &Filter, now: Time) -> Option<Self> {
         let (zone, (since, until)) = (filter.zone, filter.period);
-        if since == Time::MIN {
-            let last = runs.last.min(zone.date(until.min(now)).pred_opt()?);
-            let half = Some(Days { last, ..runs }.count() / 2).filter(|&half| half > 0)?;
-            let length = USUAL_LENGTHS.into_iter().find(|&length| length <= half).unwrap_or(half);
-            return Self::up_to(Days::ending(last, length)?, zone);
-        }
-        let days = chosen_days(filter, runs, now);
+        let end = Some(until.min(now)).filter(|&end| since != Time::MIN && since < end)?;
+        let days = Days::of((since, end), zone);
         if days.times(zone).0 == since && days.times(zone).1 <= until {
             return Self::up_to(days, zone);
         }
         // A period such as `7d` begins or ends in the middle of a day.
-        let end = until.min(now);
-        (since < end)
-            .then(|| Self { previous: (since.plus_ms(since.0 - end.0), since), recent: (since, end) })
+        Some(Self { previous: (since.plus_ms(since.0 - end.0), since), recent: (since, end) })
     }
 
     fn up_to(recent: Days, zone: Zone) -> Option<Self> {
@@ -71,7 +83,7 @@ impl Periods {
 }
 
 /// From `--since` to `--until` or today; without `--since`, the days of the runs.
-pub fn chosen_days(filter: &Filter, runs: Days, now: Time) -> Days {
+pub(super) fn chosen_days(filter: &Filter, runs: Days, now: Time) -> Days {
     match filter.period {
         (Time::MIN, _) => runs,
         (since, until) => {
@@ -92,7 +104,8 @@ mod tests {
     }
 
     fn choose(period: (Time, Time), runs: Days) -> Option<Periods> {
-        Periods::choose(&Filter { zone: berlin(), period, ..Filter::default() }, runs, Time::parse(NOW)?)
+        let (filter, now) = (Filter { zone: berlin(), period, ..Filter::default() }, Time::parse(NOW)?);
+        Periods::chosen(&filter, now).or_else(|| Periods::latest(&filter, runs, now))
     }
 
     fn berlin() -> Zone {

@@ -1,77 +1,124 @@
-//! Spend over time, in a number of sums that does not grow with the runs.
+//! Each day's sums, and the weeks and months that are made of them.
 
 use std::collections::BTreeMap;
 
-use chrono::NaiveDate;
+use chrono::{NaiveDate, TimeDelta};
 
-use super::Days;
-use crate::model::{Money, Usage};
-use crate::report::By;
+use super::{Days, Sum, Sums};
+use crate::model::{Run, Slice, Usage};
+use crate::report::{By, Dearest, Label, Query};
 
 /// Enough for three years of weeks.
 const MOST_BARS: usize = 160;
 const MOST_TREND_POINTS: i64 = 32;
 
-/// The latest days, weeks or months, each split into the same series.
+/// What ran in a day, a week or a month.
+pub struct Stretch {
+    pub total: Sum,
+    pub commands: Sums,
+    pub users: Sums,
+    dearest: Dearest,
+}
+
+impl Default for Stretch {
+    fn default() -> Self {
+        Self { total: Sum::default(), commands: Sums::default(), users: Sums::default(), dearest: Dearest::new(1) }
+    }
+}
+
+impl Stretch {
+    pub(super) fn add(&mut self, query: &Query, run: &Run, usage: &Usage) {
+        self.total.add(run, usage);
+        self.users.entry(By::User.label(query, run, &Slice::default())).add(run, usage);
+        for slice in &run.slices {
+            self.commands.entry(By::Command.label(query, run, slice)).add(run, &slice.usage);
+        }
+        self.dearest.add(run);
+    }
+
+    fn merge(&mut self, other: &Self) {
+        self.total.merge(&other.total);
+        self.commands.merge(&other.commands);
+        self.users.merge(&other.users);
+        other.dearest_run().into_iter().for_each(|run| self.dearest.add(run));
+    }
+
+    pub fn dearest_run(&self) -> Option<&Run> {
+        self.dearest.first()
+    }
+}
+
+/// The days on which something ran.
+#[derive(Default)]
+pub struct Daily(pub BTreeMap<NaiveDate, Stretch>);
+
+/// The latest days, weeks or months, oldest first and with no gaps.
 pub struct Timeline {
     pub unit: By,
-    /// By their first day, with no gaps.
-    pub bars: BTreeMap<NaiveDate, Vec<Usage>>,
+    pub bars: Vec<Bar>,
     /// Whether it reaches back to the first day.
     pub is_whole: bool,
 }
 
-impl Timeline {
+pub struct Bar {
+    /// The first day of its week or month, which may lie before `days`.
+    pub start: NaiveDate,
+    pub days: Days,
+    pub stretch: Stretch,
+}
+
+impl Daily {
+    pub(super) fn span(&self) -> Option<Days> {
+        Some(Days { first: *self.0.first_key_value()?.0, last: *self.0.last_key_value()?.0 })
+    }
+
+    pub(super) fn sum(&self, days: Days) -> Stretch {
+        let mut sum = Stretch::default();
+        self.0.range(days.first..=days.last).for_each(|(_, day)| sum.merge(day));
+        sum
+    }
+
     /// By day, and then by longer units until one covers all the days.
-    pub(super) fn covering(days: Days, series: usize) -> Vec<Self> {
-        let mut timelines: Vec<Self> = Vec::new();
+    pub fn timelines(&self, days: Days) -> Vec<Timeline> {
+        let mut timelines: Vec<Timeline> = Vec::new();
         for unit in [By::Day, By::Week, By::Month] {
             if timelines.last().is_none_or(|shorter| !shorter.is_whole) {
-                timelines.push(Self::new(unit, days, series));
+                timelines.push(self.timeline(unit, days));
             }
         }
         timelines
     }
 
-    fn new(unit: By, days: Days, series: usize) -> Self {
-        let earlier = |start: &NaiveDate| unit.first_day(start.pred_opt().filter(|&day| day >= days.first)?);
-        let mut starts = std::iter::successors(unit.first_day(days.last), earlier);
-        let bars =
-            starts.by_ref().take(MOST_BARS).map(|start| (start, vec![Usage::default(); series])).collect();
-        Self { unit, bars, is_whole: starts.next().is_none() }
+    fn timeline(&self, unit: By, all: Days) -> Timeline {
+        let ending = |last: NaiveDate| Some((unit.first_day(last)?, last)).filter(|_| last >= all.first);
+        let mut spans = std::iter::successors(ending(all.last), |(start, _)| ending(start.pred_opt()?));
+        let bar = |(start, last): (NaiveDate, NaiveDate)| {
+            let days = Days { first: start.max(all.first), last };
+            Bar { start, days, stretch: self.sum(days) }
+        };
+        let mut bars: Vec<Bar> = spans.by_ref().take(MOST_BARS).map(bar).collect();
+        bars.reverse();
+        Timeline { unit, bars, is_whole: spans.next().is_none() }
     }
 
-    pub(super) fn add(&mut self, day: NaiveDate, series: usize, usage: &Usage) {
-        if let Some(bar) = self.unit.first_day(day).and_then(|start| self.bars.get_mut(&start)) {
-            bar[series] += usage;
-        }
+    /// One command's usage in equal stretches that end on the last day, oldest first.
+    pub fn trend(&self, command: &Label, days: Days) -> Vec<Usage> {
+        let length = days.per_trend_point();
+        let point = |from_the_end: i64| {
+            let last = days.last - TimeDelta::days(from_the_end * length);
+            let first = last.checked_sub_signed(TimeDelta::days(length - 1)).unwrap_or(NaiveDate::MIN);
+            self.0.range(first..=last).filter_map(|(_, day)| Some(&day.commands.get(command)?.usage)).sum()
+        };
+        (0..=(days.count() - 1) / length).rev().map(point).collect()
     }
 }
 
-/// One command's spend in equal stretches of days that end on the last day.
-#[derive(Clone)]
-pub struct Trend {
-    last: NaiveDate,
-    pub days_per_point: i64,
-    /// Oldest first.
-    pub points: Vec<Money>,
-}
-
-impl Trend {
-    pub(super) fn new(days: Days) -> Self {
-        let days_per_point = match (days.count() - 1) / MOST_TREND_POINTS {
+impl Days {
+    pub fn per_trend_point(self) -> i64 {
+        match (self.count() - 1) / MOST_TREND_POINTS {
             short @ ..2 => short + 1,
             // Whole weeks, or the weekends would show as waves.
             long => (long / 7 + 1) * 7,
-        };
-        let points = vec![Money::ZERO; ((days.count() - 1) / days_per_point + 1) as usize];
-        Self { last: days.last, days_per_point, points }
-    }
-
-    pub(super) fn add(&mut self, day: NaiveDate, cost: Money) {
-        let from_the_end = (self.last - day).num_days() / self.days_per_point;
-        if let Some(point) = self.points.iter_mut().nth_back(from_the_end as usize) {
-            *point += cost;
         }
     }
 }

@@ -1,8 +1,8 @@
-// Sorting and tooltips. The page is complete without them; names are only ever set as text.
+// Sorting, tooltips and choosers that act at once. The page is complete without them; names are only ever set as text.
 
 const GAP = 14;
 const MARGIN = 8;
-const GROUPS = "dl, .chart, tbody, .spread, ol, ul";
+const GROUPS = ".chart, tbody, .spread, ol, ul";
 const tip = /** @type {HTMLElement} */ (document.getElementById("tip"));
 
 /**
@@ -15,32 +15,18 @@ const tips = new Map();
 let tipped;
 
 /**
- * @param {string} label
- * @param {string} [figure]
- * @param {string} [colour]
+ * A command that the legend names gets its colour.
+ * @param {string} line
  */
-function tipRow(label, figure = "", colour = "") {
+function tipRow(line) {
+  const [label, figure] = line.split("\t");
+  const entry = [...document.querySelectorAll("#spend .legend li")].find((it) => it.textContent === label);
   const name = document.createElement("span");
-  if (colour) name.append(Object.assign(document.createElement("i"), { className: `swatch ${colour}` }));
-  name.append(label);
+  name.append(entry?.querySelector(".swatch")?.cloneNode() ?? "", label);
   const row = document.createElement("p");
   row.append(name);
   if (figure) row.append(Object.assign(document.createElement("b"), { textContent: figure }));
   return row;
-}
-
-/**
- * A stacked bar's parts take their names from the legend, which keeps the page small.
- * @param {Element} target
- */
-function tipRows(target) {
-  const lines = (tips.get(target) ?? "").split("\n").map((line) => line.split("\t"));
-  const parts = [...target.querySelectorAll("[data-cost]")].map((part) => {
-    const colour = part.classList[0];
-    const name = document.querySelector(`[data-colour="${colour}"]`)?.textContent ?? "";
-    return tipRow(name, part.getAttribute("data-cost") ?? "", colour);
-  });
-  return [...lines.map(([label, figure]) => tipRow(label, figure)), ...parts];
 }
 
 /**
@@ -54,13 +40,13 @@ function showTip(element, x = 0, y = 0) {
     tipped = element ?? undefined;
     tipped?.classList.add("tipped");
     tip.hidden = !tipped;
-    tip.replaceChildren(...(tipped ? tipRows(tipped) : []));
+    tip.replaceChildren(...((tipped && tips.get(tipped)?.split("\n").map(tipRow)) ?? []));
   }
   const { clientWidth, clientHeight } = document.documentElement;
   const left = x + GAP + tip.offsetWidth < clientWidth ? x + GAP : x - GAP - tip.offsetWidth;
   const above = y - GAP - tip.offsetHeight;
   tip.style.left = `${Math.max(MARGIN, left)}px`;
-  tip.style.top = `${above > MARGIN ? above : Math.min(y + GAP, clientHeight - tip.offsetHeight)}px`;
+  tip.style.top = `${above > MARGIN ? above : Math.max(MARGIN, Math.min(y + GAP, clientHeight - tip.offsetHeight))}px`;
 }
 
 function showFocusedTip() {
@@ -75,7 +61,8 @@ function showFocusedTip() {
  */
 function itemsIn(group) {
   const all = /** @type {(HTMLElement | SVGElement)[]} */ ([...group.querySelectorAll(":scope > *, td")]);
-  return all.filter((item) => tips.has(item));
+  // A name that is a link takes the focus itself, and shows the tip of what holds it.
+  return all.filter((item) => tips.has(item) && !item.querySelector("a"));
 }
 
 /**
@@ -95,7 +82,7 @@ function moveWithin(group, event) {
   const at = items.findIndex((item) => item === event.target);
   /** @type {Record<string, number>} */
   const moves = { ArrowLeft: at - 1, ArrowUp: at - 1, ArrowRight: at + 1, ArrowDown: at + 1, Home: 0, End: items.length - 1 };
-  const next = items[moves[event.key]];
+  const next = at >= 0 && !event.altKey && !event.metaKey && items[moves[event.key]];
   if (!next) return;
   event.preventDefault();
   next.focus();
@@ -108,15 +95,16 @@ function moveWithin(group, event) {
  */
 function sortBy(table, header) {
   const column = header.cellIndex;
-  const isAscending = header.ariaSort ? header.ariaSort === "descending" : column === 0;
+  const isText = header.classList.contains("text");
+  const isAscending = header.ariaSort ? header.ariaSort === "descending" : isText;
   const sign = isAscending ? 1 : -1;
   table.querySelector("[aria-sort]")?.removeAttribute("aria-sort");
   header.ariaSort = isAscending ? "ascending" : "descending";
   const names = new Intl.Collator("en", { numeric: true, ignorePunctuation: true });
   const rows = [...table.tBodies[0].rows].sort((one, other) => {
     const [a, b] = [one.cells[column], other.cells[column]];
-    if (column === 0) return sign * names.compare(a.textContent ?? "", b.textContent ?? "");
     const [x, y] = [a.dataset.sort, b.dataset.sort];
+    if (isText && !x) return sign * names.compare(a.textContent ?? "", b.textContent ?? "");
     return x && y ? sign * (Number(x) - Number(y)) : Number(!x) - Number(!y);
   });
   table.tBodies[0].append(...rows);
@@ -150,7 +138,21 @@ document.addEventListener("keydown", (event) => {
   else if (group) moveWithin(group, event);
 });
 
-const commands = /** @type {HTMLTableElement | null} */ (document.querySelector("#commands table"));
-if (commands) {
-  for (const header of commands.rows[0].cells) header.addEventListener("click", () => sortBy(commands, header));
+for (const table of document.querySelectorAll("table")) {
+  for (const header of table.rows[0].cells) {
+    if (header.querySelector("button")) header.addEventListener("click", () => sortBy(table, header));
+  }
+}
+
+// Arrow keys change a closed chooser at each step, so a keyboard waits for Enter or the button.
+let isTyping = false;
+document.addEventListener("keydown", () => (isTyping = true));
+document.addEventListener("pointerdown", () => (isTyping = false));
+for (const form of document.forms) {
+  form.addEventListener("change", ({ target }) => target instanceof HTMLSelectElement && !isTyping && form.requestSubmit());
+  form.addEventListener("formdata", ({ formData }) => {
+    for (const name of new Set(formData.keys())) if (!formData.get(name)) formData.delete(name);
+  });
+  // After Back, the choosers must show the page's filters and not those that led away from it.
+  window.addEventListener("pageshow", ({ persisted }) => persisted && form.reset());
 }

@@ -1,0 +1,125 @@
+//! One run's page: what `show` says of it, with its context as a chart.
+
+use minijinja::{Value, context};
+
+use super::axis::{Axis, Slots, Unit};
+use super::{Page, cell, runs, why, words};
+use crate::model::{Invocation, Kind, Name, Run, Trigger};
+use crate::render::anatomy::branch_names;
+use crate::render::findings::findings;
+use crate::render::human;
+use crate::render::runs::title;
+use crate::report::{Anatomy, Branch, By, Label, dearest_tools};
+
+/// A longer run has several calls in a bar.
+const MOST_BARS: usize = 150;
+const MOST_LABELS: usize = 6;
+
+pub fn page(page: &Page, anatomy: &Anatomy) -> Value {
+    let (run, id) = (&anatomy.run, anatomy.run.id.to_string());
+    page.marks.borrow_mut().name_unpriced_in(&run.slices);
+    let csv = |path| page.link_to(path, &[("id", &id)]);
+    let tools = dearest_tools(run.slices.iter().flat_map(|slice| &slice.tools).cloned());
+    let remarks = findings(anatomy, &mut page.marks.borrow_mut());
+    context! {
+        title => words::name(&title(run)),
+        id => id.clone(),
+        tags => runs::tags(run, anatomy.overrun.is_some()),
+        whole => page.link_run(run.id),
+        headline => headline(page, anatomy),
+        facts => facts(page, run),
+        remarks => remarks.iter().map(|remark| words::sentence(remark)).collect::<Value>(),
+        tree => context! { csv => csv("run.csv"), ..tree(page, anatomy) },
+        context => context_chart(anatomy),
+        why => why::tables(page, &run.usage(), &tools, csv("run-why.csv")),
+    }
+}
+
+fn headline(page: &Page, anatomy: &Anatomy) -> Value {
+    let usage = anatomy.run.usage();
+    let tile = |title, figure: String, detail: Option<String>| context! { title, figure, detail };
+    let or_dash = |figure: Option<String>| figure.unwrap_or_else(|| "-".to_owned());
+    let usual = anatomy.standing.as_ref().and_then(|standing| standing.peers.percentile(50));
+    let in_subagents = Some(usage.subagent_calls).filter(|&calls| calls > 0);
+    let tiles = [
+        tile("Cost", page.cost(&usage), usual.map(|usual| format!("The median run costs {}", human::money(usual)))),
+        tile("Own cost", words::money(usage.own_cost()), Some("Work and output".to_owned())),
+        tile(
+            "Calls",
+            or_dash((anatomy.run.kind != Kind::Unrecorded).then(|| human::grouped(usage.calls))),
+            in_subagents.map(|calls| format!("{} in subagents", human::grouped(calls))),
+        ),
+        tile("Tokens", page.tokens(&usage), None),
+        tile("Time", or_dash(anatomy.run.duration_ms.map(human::duration)), None),
+    ];
+    let narrowed = anatomy.is_narrowed.then_some("The figures are of the part that the filters select.");
+    context! { tiles, captions => Vec::from_iter(narrowed) }
+}
+
+/// Labels, each with its values.
+fn facts(page: &Page, run: &Run) -> Value {
+    let named = |key, name: Option<&Name>| Vec::from_iter(name.map(|name| page.name_cell(key, Some(name))));
+    let plain = |name: Option<&Name>| Vec::from_iter(name.map(|name| cell::text(words::name(name))));
+    let invoked = |(it, trigger): (&Invocation, Trigger)| page.label_cell(By::Command, &Label::Command(it.name.clone(), trigger));
+    let first = run.invocations().next().map(|(invoked, _)| invoked);
+    let team = run.user.as_ref().and_then(|user| page.query.config.team(user));
+    let facts = [
+        ("Ran", run.invocations().map(invoked).collect()),
+        ("Started", vec![page.time_cell(run.started)]),
+        ("User", named(By::User, run.user.as_ref())),
+        ("Team", named(By::Team, team.as_ref())),
+        ("Project", named(By::Project, run.project.as_ref())),
+        ("Branch", plain(run.branch.as_ref())),
+        ("Client", named(By::Client, Some(&run.client))),
+        ("Plugin", named(By::Plugin, first.and_then(|it| it.plugin.as_ref()))),
+        ("Revision", plain(first.and_then(|it| it.revision.as_ref()))),
+        ("Session", named(By::Session, Some(&run.session).filter(|session| !session.is_empty()))),
+        ("Follows", Vec::from_iter(run.follows.map(|id| page.id_cell(id)))),
+    ];
+    let known = facts.into_iter().filter(|(_, values)| !values.is_empty());
+    known.map(|(label, values)| context! { label, names => values }).collect()
+}
+
+fn tree(page: &Page, anatomy: &Anatomy) -> Value {
+    let whole = anatomy.run.usage();
+    let row = |((trunk, name), Branch { models, usage, .. }): ((String, String), &Branch)| {
+        let models = models.iter().filter(|model| !model.is_empty());
+        vec![
+            context! { trunk, text => words::name(&name) },
+            context! { lines => models.map(|model| page.name_cell(By::Model, Some(model))).collect::<Value>(), text => "-" },
+            cell::count(usage.calls),
+            page.tokens_cell(usage),
+            page.cost_cell(usage),
+            cell::share(usage.cost.zip(whole.cost).and_then(|(part, whole)| part.share_of(whole))),
+        ]
+    };
+    let rows = branch_names(anatomy).into_iter().zip(&anatomy.branches).filter(|_| !anatomy.run.slices.is_empty());
+    context! {
+        rest => page.left_out(anatomy.branches.len(), "part"),
+        ..cell::table(&["<Part", "<Model", ">Calls", ">Tokens", ">Cost", ">Share"], rows.take(page.most_rows).map(row))
+    }
+}
+
+fn context_chart(anatomy: &Anatomy) -> Option<Value> {
+    let sizes = &anatomy.context;
+    let axis = Axis::up_to(*sizes.iter().max()? as f64, Unit::Tokens);
+    let per_bar = sizes.len().div_ceil(MOST_BARS);
+    let slots = Slots::new(sizes.len().div_ceil(per_bar));
+    let bar = |(at, sizes): (usize, &[u64])| {
+        let (first, size) = (at * per_bar + 1, sizes.iter().copied().max().unwrap_or_default());
+        let calls = match sizes.len() {
+            1 => format!("Call {first}"),
+            count => format!("Calls {first} to {}", first + count - 1),
+        };
+        let parts = [context! { colour => "c0", top => axis.place(size as f64) }];
+        context! { tip => words::tip(&calls, &[("Tokens sent", human::count(size))]), parts, ..slots.place(at) }
+    };
+    let label = |at| context! { at => slots.middle(at), text => at * per_bar + 1 };
+    Some(context! {
+        ticks => axis.ticks(),
+        labels => (0..slots.count).step_by(slots.count.div_ceil(MOST_LABELS)).map(label).collect::<Value>(),
+        bars => sizes.chunks(per_bar).enumerate().map(bar).collect::<Value>(),
+        legend => Vec::<Value>::new(),
+        ..slots.widths()
+    })
+}
