@@ -67,7 +67,12 @@ pub(super) fn twin(app: &App, source: &SourceArgs) -> Result<Option<Ledger>> {
 }
 
 /// With a scope, the same pass over the runs audits them.
-pub(super) fn gather(query: &Query, twin: Option<Ledger>, scope: Option<&Scope>, now: Time) -> Result<Overview> {
+pub(super) fn gather(
+    query: &Query,
+    twin: Option<Ledger>,
+    scope: Option<&Scope>,
+    now: Time,
+) -> Result<Overview> {
     let mut auditing = scope.map(|scope| Auditing::new(query, scope)).transpose()?;
     let dashboard = Dashboard::gather(query, twin, now, |stored| {
         auditing.iter_mut().for_each(|auditing| auditing.add(&stored.run, stored.imported));

@@ -32,6 +32,7 @@ mod install;
 mod laws;
 mod ledger;
 mod openagent;
+mod pages;
 mod prices;
 mod privacy;
 mod push;

@@ -3,6 +3,9 @@
 #[path = "../cli/package.rs"]
 #[allow(dead_code, reason = "it also serves the `cli` tests")]
 mod package;
+#[path = "../cli/pages.rs"]
+#[allow(dead_code, reason = "it also serves the `cli` tests")]
+mod pages;
 #[path = "../cli/support.rs"]
 #[allow(dead_code, reason = "it also serves the `cli` tests")]
 mod support;
@@ -14,7 +17,7 @@ mod team;
 mod transcript;
 
 #[cfg(unix)]
-mod chromium;
+mod browsers;
 mod clickhouse;
 mod libreoffice;
 #[cfg(unix)]

@@ -33,8 +33,9 @@ pub enum Answer {
 /// Asked before the slow first reading, so that a taken port is said at once.
 pub fn free_port(wanted: Option<u16>) -> Result<u16> {
     let wanted = wanted.unwrap_or(0);
-    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, wanted))
-        .with_context(|| format!("cannot listen on port {wanted}; give another with --port, or leave it out"))?;
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, wanted)).with_context(|| {
+        format!("cannot listen on port {wanted}; give another with --port, or leave it out")
+    })?;
     Ok(listener.local_addr()?.port())
 }
 
@@ -86,7 +87,8 @@ fn is_for_this_machine(request: &Request<Body>) -> bool {
     let is_own = |name: &str| OWN_NAMES.iter().any(|own| own.eq_ignore_ascii_case(name));
     let host = request.headers().get(header::HOST).and_then(|host| host.to_str().ok());
     let authority = host.and_then(|host| host.parse::<oxhttp::model::uri::Authority>().ok());
-    authority.is_some_and(|it| is_own(it.host()) && !it.as_str().contains('@')) && request.uri().host().is_some_and(is_own)
+    authority.is_some_and(|it| is_own(it.host()) && !it.as_str().contains('@'))
+        && request.uri().host().is_some_and(is_own)
 }
 
 fn response(answer: Answer) -> Response<Body> {

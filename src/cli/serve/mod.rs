@@ -41,8 +41,9 @@ pub fn run(app: &App, args: Args, out: &mut dyn Write) -> Result<Exit> {
     let port = http::free_port(args.port)?;
     // One page at a time: they share the ledger.
     let site = Mutex::new(Site::open(app, args.source, args.allow)?);
-    let (server, address) =
-        http::listen(port, move |path, query| site.lock().unwrap_or_else(PoisonError::into_inner).answer(path, query))?;
+    let (server, address) = http::listen(port, move |path, query| {
+        site.lock().unwrap_or_else(PoisonError::into_inner).answer(path, query)
+    })?;
     writeln!(out, "{address}")?;
     out.flush()?;
     say("Serving to this machine alone. Ctrl-C ends it.");

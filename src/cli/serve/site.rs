@@ -107,8 +107,11 @@ impl Site {
             "run" => page.run(&anatomy()?),
             "audit" => page.audit(&Audit::of(&query, &scope)?, scope.allowed.is_some()),
             "report.csv" => {
-                let keys: Vec<&str> = parameters.by.iter().map(|&key| render::report::key_name(key)).collect();
-                return csv(&format!("by-{}.csv", keys.join("-")), |out| write_report(out, &query, &parameters.by));
+                let keys: Vec<&str> =
+                    parameters.by.iter().map(|&key| render::report::key_name(key)).collect();
+                return csv(&format!("by-{}.csv", keys.join("-")), |out| {
+                    write_report(out, &query, &parameters.by)
+                });
             }
             "runs.csv" => return csv(path, |out| write_runs(out, &query)),
             "why.csv" => return csv(path, |out| write_why(out, &query)),
@@ -137,8 +140,17 @@ fn parse(query: &str) -> Result<(Parameters, Address)> {
     let flags = pairs.iter().map(|(name, value)| format!("--{name}={value}"));
     let parameters = Parameters::try_parse_from(flags).map_err(|error| {
         let message = error.to_string();
-        let lines = message.lines().take_while(|line| !line.starts_with("Usage") && !line.starts_with("For more"));
-        anyhow!(lines.map(str::trim).collect::<Vec<_>>().join(" ").trim_start_matches("error: ").trim().replace("'--", "'"))
+        let lines =
+            message.lines().take_while(|line| !line.starts_with("Usage") && !line.starts_with("For more"));
+        anyhow!(
+            lines
+                .map(str::trim)
+                .collect::<Vec<_>>()
+                .join(" ")
+                .trim_start_matches("error: ")
+                .trim()
+                .replace("'--", "'")
+        )
     })?;
     pairs.retain(|(name, _)| !OF_ONE_PAGE.contains(&name.as_str()));
     Ok((parameters, Address(pairs)))
@@ -163,7 +175,9 @@ fn write_report(out: &mut dyn Write, query: &Query, keys: &[By]) -> Result<()> {
 
 fn write_runs(out: &mut dyn Write, query: &Query) -> Result<()> {
     let mut records = Records::like(out, Format::Csv, &render::runs::record(&Run::default(), None))?;
-    query.each_with_overrun(Order::OldestFirst, |run, overrun| records.write(render::runs::record(&run, overrun)))?;
+    query.each_with_overrun(Order::OldestFirst, |run, overrun| {
+        records.write(render::runs::record(&run, overrun))
+    })?;
     records.finish()
 }
 
@@ -177,5 +191,10 @@ fn write_why(out: &mut dyn Write, query: &Query) -> Result<()> {
 }
 
 fn write_audit(out: &mut dyn Write, audit: &Audit) -> Result<()> {
-    Records::write_all(out, Format::Csv, &render::audit::record(&Default::default(), None), render::audit::records(audit))
+    Records::write_all(
+        out,
+        Format::Csv,
+        &render::audit::record(&Default::default(), None),
+        render::audit::records(audit),
+    )
 }

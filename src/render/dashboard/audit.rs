@@ -36,13 +36,14 @@ pub fn unapproved(page: &Page, audit: &Audit) -> Option<Value> {
         context! {
             client => words::name(&row.client),
             users => users.iter().take(page.most_rows / 5).map(user).collect::<Value>(),
-            more => users.len().saturating_sub(page.most_rows / 5),
+            others => (users.len() > 1).then(|| human::counted(users.len() as u64 - 1, "more user")),
+            is_cut => users.len() > page.most_rows / 5,
             ..command(page, row)
         }
     };
     (!rows.is_empty()).then(|| {
         context! {
-            count => rows.len(),
+            count => human::counted(rows.len() as u64, "command"),
             rows => rows.iter().take(page.most_rows).map(line).collect::<Value>(),
             rest => page.left_out(rows.len(), "command"),
             href => page.link_to("audit", &[]).unwrap_or_default() + "#not-allowed",
@@ -78,8 +79,18 @@ pub fn page(page: &Page, audit: &Audit, has_allow_list: bool) -> Value {
             row.last_run.map_or_else(|| cell::text("-"), |time| page.time_cell(time)),
         ]
     };
-    let columns =
-        ["<Command", "<Client", "<Version", "<Source", ">Typed", ">Loaded", ">Run by", ">Installed by", ">Cost", ">Last run"];
+    let columns = [
+        "<Command",
+        "<Client",
+        "<Version",
+        "<Source",
+        ">Typed",
+        ">Loaded",
+        ">Run by",
+        ">Installed by",
+        ">Cost",
+        ">Last run",
+    ];
     context! {
         unapproved => unapproved(page, audit),
         audit => section(page, audit, has_allow_list),
@@ -106,7 +117,9 @@ fn finding(page: &Page, audit: &Audit, finding: Finding) -> Option<Value> {
     let mut rows = having(audit, finding);
     rows.sort_by_key(|row| Reverse(row.usage.cost));
     let sentences: Vec<String> = match finding {
-        Finding::OverLimit => audit.over_limits.iter().rev().map(|over| words::sentence(&over_limit(over))).collect(),
+        Finding::OverLimit => {
+            audit.over_limits.iter().rev().map(|over| words::sentence(&over_limit(over))).collect()
+        }
         _ => Vec::new(),
     };
     let count = Some(audit.count(finding)).filter(|&count| count > 0)?;

@@ -9,6 +9,7 @@ const MOST_STEPS: f64 = 5.0;
 /// The part of its slot that a bar fills, and the most of the chart's width.
 const BAR_FILL: f64 = 0.74;
 const WIDEST_BAR: f64 = 0.08;
+const BARS_PER_PHONE_LABEL: usize = 4;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Unit {
@@ -85,12 +86,20 @@ impl Slots {
         Self { count, width, bar_width: (width * BAR_FILL).min(WIDEST_BAR) }
     }
 
-    pub fn middle(&self, at: usize) -> f64 {
+    fn middle(&self, at: usize) -> f64 {
         (at as f64 + 0.5) * self.width
     }
 
     pub fn place(&self, at: usize) -> Value {
         context! { slot => at as f64 * self.width, x => self.middle(at) - self.bar_width / 2.0 }
+    }
+
+    /// Every so many bars, and once more for a phone, where the chart scrolls and starts at its end.
+    pub fn labels(&self, step: usize, text: impl Fn(usize) -> String) -> Value {
+        let sparse = (0..self.count).step_by(step).map(|at| (at, "sparse"));
+        let dense = (0..self.count).rev().skip(usize::from(self.count > 2)).step_by(BARS_PER_PHONE_LABEL);
+        let label = |(at, class)| context! { class, at => self.middle(at), text => text(at) };
+        sparse.chain(dense.map(|at| (at, "dense"))).map(label).collect()
     }
 
     pub fn widths(&self) -> Value {

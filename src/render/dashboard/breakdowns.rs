@@ -20,12 +20,17 @@ pub fn section(page: &Page, figures: &Figures) -> Value {
 fn breakdown(page: &Page, figures: &Figures, key: By, sums: &Sums) -> Value {
     let (noun, rows) = (key_name(key), sums.dearest_first());
     let [first, most] = [FIRST_ROWS, page.most_rows].map(|count| count.min(rows.len()));
+    // The longest bar fills its row, or those of hundreds of users would all look alike.
+    let largest =
+        rows.iter().filter_map(|(_, sum)| figures.share(&sum.usage)).fold(f64::MIN_POSITIVE, f64::max);
     let line = |(label, Sum { runs, usage, .. }): &(&Label, &Sum)| {
-        let lines = [("Spend", page.cost(usage)), ("Runs", human::grouped(*runs)), ("Tokens", page.tokens(usage))];
+        let lines =
+            [("Spend", page.cost(usage)), ("Runs", human::grouped(*runs)), ("Tokens", page.tokens(usage))];
         context! {
             tip => words::tip(&words::label(key, label), &lines),
             amount => figures.amount(page, usage),
             share => figures.share(usage),
+            length => figures.share(usage).unwrap_or_default() / largest,
             ..page.label_cell(key, label)
         }
     };

@@ -53,7 +53,8 @@ pub fn in_spend(previous: &Usage, recent: &Usage) -> Option<Value> {
     let could_hide = |side: &Usage, other: &Usage| {
         let most = side.unpriced_calls as f64 * mean_call * DEAREST_UNPRICED_CALL;
         let gap = dollars(other) - dollars(side);
-        (side.cost.is_none() && !is_idle(side)) || (side.unpriced_calls > 0 && gap >= 0.0 && most >= gap / 2.0)
+        (side.cost.is_none() && !is_idle(side))
+            || (side.unpriced_calls > 0 && gap >= 0.0 && most >= gap / 2.0)
     };
     if could_hide(previous, recent) || could_hide(recent, previous) {
         return unclear();
@@ -63,6 +64,11 @@ pub fn in_spend(previous: &Usage, recent: &Usage) -> Option<Value> {
 
 /// Each side is its median and its usage.
 pub fn in_median(sides: [(Option<f64>, &Usage); 2]) -> Option<Value> {
-    let is_doubtful = |usage: &Usage| usage.unpriced_calls as f64 > usage.calls as f64 * UNPRICED_PART_OF_A_MEDIAN;
-    if sides.iter().any(|(_, usage)| is_doubtful(usage)) { unclear() } else { between(sides[0].0, sides[1].0) }
+    let is_doubtful =
+        |usage: &Usage| usage.unpriced_calls as f64 > usage.calls as f64 * UNPRICED_PART_OF_A_MEDIAN;
+    if sides.iter().any(|(_, usage)| is_doubtful(usage)) {
+        unclear()
+    } else {
+        between(sides[0].0, sides[1].0)
+    }
 }

@@ -23,7 +23,8 @@ pub struct Choices([BTreeSet<String>; KEYS.len()]);
 
 impl Choices {
     pub fn learn(&mut self, dashboard: &Dashboard) {
-        let sums = dashboard.breakdowns.iter().flat_map(|(key, sums)| sums.iter().map(|(label, _)| (*key, label)));
+        let sums =
+            dashboard.breakdowns.iter().flat_map(|(key, sums)| sums.iter().map(|(label, _)| (*key, label)));
         let commands = dashboard.whole.commands.rows.iter().map(|row| (By::Command, &row.labels[0]));
         for (key, label) in sums.chain(commands) {
             if let Some((_, names)) = KEYS.iter().zip(&mut self.0).find(|(it, _)| **it == key) {
@@ -36,7 +37,8 @@ impl Choices {
 pub fn section(page: &Page) -> Value {
     let chip = |(flag, values): (&str, Vec<Name>)| {
         let without = page.address().map(|address| same_page(&address.without(&[flag]), &[]));
-        (!values.is_empty()).then(|| context! { text => format!("{flag}: {}", words::names(&values)), without })
+        (!values.is_empty())
+            .then(|| context! { text => format!("{flag}: {}", words::names(&values)), without })
     };
     let filters: Value = lists(&page.query.filter).into_iter().filter_map(chip).collect();
     let Medium::Served(address, choices) = page.medium else { return context! { filters } };
@@ -78,8 +80,12 @@ fn chooser(address: &Address, key: By, names: &BTreeSet<String>) -> Option<(&'st
         return None;
     }
     let names: BTreeSet<&str> = names.iter().map(String::as_str).chain(chosen.iter().copied()).collect();
-    let option = |name: &str| context! { value => name, text => words::name(name), is_chosen => chosen == [name] };
-    Some((flag, context! { flag, is_set => !chosen.is_empty(), options => names.into_iter().map(option).collect::<Value>() }))
+    let option =
+        |name: &str| context! { value => name, text => words::name(name), is_chosen => chosen == [name] };
+    Some((
+        flag,
+        context! { flag, is_set => !chosen.is_empty(), options => names.into_iter().map(option).collect::<Value>() },
+    ))
 }
 
 fn fields(address: &Address) -> Value {
@@ -90,7 +96,8 @@ fn periods(page: &Page, address: &Address) -> Value {
     let (zone, (since, until)) = (page.query.filter.zone, page.query.filter.period);
     let today = zone.date(page.now);
     let month = |back| today.with_day(1).and_then(|first| first.checked_sub_months(Months::new(back)));
-    let [this_month, last_month] = [0, 1].map(|back| month(back).unwrap_or(today).format("%Y-%m").to_string());
+    let [this_month, last_month] =
+        [0, 1].map(|back| month(back).unwrap_or(today).format("%Y-%m").to_string());
     let presets = [
         ("Today", ["today", ""]),
         ("7 days", ["7d", ""]),
@@ -105,9 +112,11 @@ fn periods(page: &Page, address: &Address) -> Value {
         let is_chosen = PERIOD.map(|flag| address.values(flag).next().unwrap_or_default()) == ends;
         context! { text, is_chosen, href => same_page(&others, &given) }
     };
-    let days = (since != Time::MIN).then(|| Days::of((since, if until == Time::MAX { page.now } else { until }), zone));
+    let days = (since != Time::MIN)
+        .then(|| Days::of((since, if until == Time::MAX { page.now } else { until }), zone));
     let days = days.filter(|days| days.count() > 0);
-    let step = |days: Days| context! { text => words::days(days), href => same_page(&address.during(days), &[]) };
+    let step =
+        |days: Days| context! { text => words::days(days), href => same_page(&address.during(days), &[]) };
     context! {
         periods => presets.map(preset),
         beside_dates => fields(&others),

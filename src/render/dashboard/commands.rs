@@ -10,7 +10,8 @@ use crate::render::human;
 use crate::report::dashboard::{Movement, Totals};
 use crate::report::{By, Label, Row, Tally};
 
-const COLUMNS: [&str; 9] = ["<Command", ">Runs", ">Spend", ">Share", ">p50", ">p95", ">Time p50", ">Tokens", ">Trend"];
+const COLUMNS: [&str; 9] =
+    ["<Command", ">Runs", ">Spend", ">Share", ">p50", ">p95", ">Time p50", ">Tokens", ">Trend"];
 /// In the units of the sparkline's own box.
 const SPARK_STEP: usize = 4;
 const SPARK_HEIGHT: f64 = 19.0;
@@ -67,7 +68,9 @@ pub fn section(page: &Page, figures: &Figures) -> Value {
 
 /// The change in a command's spend, and a tooltip that tells more runs from dearer ones.
 fn change(page: &Page, figures: &Figures, label: &Label) -> Value {
-    let Movement::Between { periods, previous, recent } = &figures.dashboard.movement else { return context! {} };
+    let Movement::Between { periods, previous, recent } = &figures.dashboard.movement else {
+        return context! {};
+    };
     let unused = Tally::default();
     let [previous, recent] = [previous, recent].map(|totals: &Totals| {
         totals.commands.rows.iter().find(|row| row.labels[0] == *label).map_or(&unused, |row| &row.tally)

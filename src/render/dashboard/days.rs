@@ -11,8 +11,8 @@ use crate::model::Usage;
 use crate::render::human;
 use crate::render::runs::title;
 use crate::report::By;
-use crate::report::dashboard::{Days, Stretch, Sum, Sums};
 use crate::report::Label;
+use crate::report::dashboard::{Days, Stretch, Sum, Sums};
 
 pub const LONG_DATE: &str = "%a, %b %-d, %Y";
 const DEAREST: usize = 3;
@@ -31,7 +31,11 @@ pub fn section(page: &Page, figures: &Figures) -> Value {
     let row = |&(&date, day): &(&NaiveDate, &Stretch)| {
         let run = day.dearest_run().map(|run| {
             let name = context! { text => words::name(&title(run)), href => page.link_run(run.id) };
-            vec![context! { figure => page.cost(&run.usage()), ..name }, page.name_cell(By::User, run.user.as_ref()), page.id_cell(run.id)]
+            vec![
+                context! { figure => page.cost(&run.usage()), ..name },
+                page.name_cell(By::User, run.user.as_ref()),
+                page.id_cell(run.id),
+            ]
         });
         let key = date.and_time(NaiveTime::MIN).and_utc().timestamp();
         let usage = &day.total.usage;
@@ -60,10 +64,13 @@ pub fn tip(page: &Page, figures: &Figures, date: &str, stretch: &Stretch) -> Str
     let fewer = |usual: usize| usual.min(page.most_rows / 30);
     let lines = |key: By, sums: &Sums, most: usize| {
         let sums = sums.dearest_first();
-        let (named, rest) = sums.split_at(if sums.len() == most + 1 && most > 0 { most + 1 } else { most.min(sums.len()) });
-        let line = |(label, sum): &(&Label, &Sum)| (words::label(key, label), figures.amount(page, &sum.usage));
+        let (named, rest) =
+            sums.split_at(if sums.len() == most + 1 && most > 0 { most + 1 } else { most.min(sums.len()) });
+        let line =
+            |(label, sum): &(&Label, &Sum)| (words::label(key, label), figures.amount(page, &sum.usage));
         let others: Usage = rest.iter().map(|(_, sum)| &sum.usage).sum();
-        let others = (!rest.is_empty() && most > 0).then(|| (format!("{} more", rest.len()), figures.amount(page, &others)));
+        let others = (!rest.is_empty() && most > 0)
+            .then(|| (format!("{} more", rest.len()), figures.amount(page, &others)));
         named.iter().map(line).chain(others).collect::<Vec<_>>()
     };
     let mut all = lines(By::Command, &stretch.commands, fewer(COMMANDS_IN_A_TIP));

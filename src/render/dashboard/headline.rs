@@ -14,7 +14,13 @@ const UNCLEAR: &str = "No change in dollars is claimed where usage without a pri
 
 fn texts(page: &Page, Totals { commands, users }: &Totals) -> [String; 5] {
     let (total, usage) = (&commands.total, &commands.total.usage);
-    [page.cost(usage), human::grouped(total.runs), words::money(total.cost.p50), page.tokens(usage), human::grouped(*users)]
+    [
+        page.cost(usage),
+        human::grouped(total.runs),
+        words::money(total.cost.p50),
+        page.tokens(usage),
+        human::grouped(*users),
+    ]
 }
 
 fn changes(previous: &Totals, recent: &Totals) -> [Option<Value>; 5] {
@@ -52,7 +58,8 @@ pub fn section(page: &Page, figures: &Figures) -> Value {
     let tile = |((title, figure), against): ((&str, String), Option<Value>)| {
         context! { title, figure, against, is_cost => matches!(title, "Spend" | "Median run") }
     };
-    let mut tiles: Vec<Value> = TITLES.into_iter().zip(texts(page, &dashboard.whole)).zip(against).map(tile).collect();
+    let mut tiles: Vec<Value> =
+        TITLES.into_iter().zip(texts(page, &dashboard.whole)).zip(against).map(tile).collect();
     if figures.unit == Unit::Tokens {
         tiles.swap(0, 3);
         captions.insert(0, "No run here has a price, so the charts and shares are of tokens.".to_owned());

@@ -114,8 +114,9 @@ impl Overview {
             page.query.selects_user(user) && page.now.plus_ms(-days * DAY_MS) < page.query.filter.period.1
         };
         let users = words::names(self.stale_users.iter().filter(is_wanting).map(|(user, _)| user));
-        (!users.is_empty())
-            .then(|| format!("Recent runs may be missing: the latest export from {users} is over a week old."))
+        (!users.is_empty()).then(|| {
+            format!("Recent runs may be missing: the latest export from {users} is over a week old.")
+        })
     }
 }
 
@@ -127,7 +128,8 @@ fn only_name(globs: &[Glob]) -> Option<String> {
 /// The narrowest thing that a served page is about.
 fn subject(page: &Page) -> Option<String> {
     let filter = &page.query.filter;
-    page.address().and([&filter.users, &filter.projects, &filter.teams].into_iter().find_map(|it| only_name(it)))
+    page.address()
+        .and([&filter.users, &filter.projects, &filter.teams].into_iter().find_map(|it| only_name(it)))
 }
 
 /// The command that explains a run of the one file. That is for passing on, so it names no whole path.

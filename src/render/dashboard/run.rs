@@ -13,7 +13,7 @@ use crate::report::{Anatomy, Branch, By, Label, dearest_tools};
 
 /// A longer run has several calls in a bar.
 const MOST_BARS: usize = 150;
-const MOST_LABELS: usize = 6;
+const MOST_LABELS: usize = 15;
 
 pub fn page(page: &Page, anatomy: &Anatomy) -> Value {
     let (run, id) = (&anatomy.run, anatomy.run.id.to_string());
@@ -42,7 +42,11 @@ fn headline(page: &Page, anatomy: &Anatomy) -> Value {
     let usual = anatomy.standing.as_ref().and_then(|standing| standing.peers.percentile(50));
     let in_subagents = Some(usage.subagent_calls).filter(|&calls| calls > 0);
     let tiles = [
-        tile("Cost", page.cost(&usage), usual.map(|usual| format!("The median run costs {}", human::money(usual)))),
+        tile(
+            "Cost",
+            page.cost(&usage),
+            usual.map(|usual| format!("The median run costs {}", human::money(usual))),
+        ),
         tile("Own cost", words::money(usage.own_cost()), Some("Work and output".to_owned())),
         tile(
             "Calls",
@@ -60,7 +64,9 @@ fn headline(page: &Page, anatomy: &Anatomy) -> Value {
 fn facts(page: &Page, run: &Run) -> Value {
     let named = |key, name: Option<&Name>| Vec::from_iter(name.map(|name| page.name_cell(key, Some(name))));
     let plain = |name: Option<&Name>| Vec::from_iter(name.map(|name| cell::text(words::name(name))));
-    let invoked = |(it, trigger): (&Invocation, Trigger)| page.label_cell(By::Command, &Label::Command(it.name.clone(), trigger));
+    let invoked = |(it, trigger): (&Invocation, Trigger)| {
+        page.label_cell(By::Command, &Label::Command(it.name.clone(), trigger))
+    };
     let first = run.invocations().next().map(|(invoked, _)| invoked);
     let team = run.user.as_ref().and_then(|user| page.query.config.team(user));
     let facts = [
@@ -93,7 +99,8 @@ fn tree(page: &Page, anatomy: &Anatomy) -> Value {
             cell::share(usage.cost.zip(whole.cost).and_then(|(part, whole)| part.share_of(whole))),
         ]
     };
-    let rows = branch_names(anatomy).into_iter().zip(&anatomy.branches).filter(|_| !anatomy.run.slices.is_empty());
+    let rows =
+        branch_names(anatomy).into_iter().zip(&anatomy.branches).filter(|_| !anatomy.run.slices.is_empty());
     context! {
         rest => page.left_out(anatomy.branches.len(), "part"),
         ..cell::table(&["<Part", "<Model", ">Calls", ">Tokens", ">Cost", ">Share"], rows.take(page.most_rows).map(row))
@@ -114,10 +121,9 @@ fn context_chart(anatomy: &Anatomy) -> Option<Value> {
         let parts = [context! { colour => "c0", top => axis.place(size as f64) }];
         context! { tip => words::tip(&calls, &[("Tokens sent", human::count(size))]), parts, ..slots.place(at) }
     };
-    let label = |at| context! { at => slots.middle(at), text => at * per_bar + 1 };
     Some(context! {
         ticks => axis.ticks(),
-        labels => (0..slots.count).step_by(slots.count.div_ceil(MOST_LABELS)).map(label).collect::<Value>(),
+        labels => slots.labels(slots.count.div_ceil(MOST_LABELS), |at| (at * per_bar + 1).to_string()),
         bars => sizes.chunks(per_bar).enumerate().map(bar).collect::<Value>(),
         legend => Vec::<Value>::new(),
         ..slots.widths()

@@ -31,7 +31,10 @@ pub fn dearest(page: &Page, runs: &[Run]) -> Result<Value> {
 pub fn page(page: &Page, list: &RunList) -> Result<Value> {
     let link = |sort: SortBy, direction: Direction, number: usize| {
         let [sort, order] = [sort.to_possible_value()?, direction.to_possible_value()?];
-        page.link_to("runs", &[("sort", sort.get_name()), ("order", order.get_name()), ("page", &number.to_string())])
+        page.link_to(
+            "runs",
+            &[("sort", sort.get_name()), ("order", order.get_name()), ("page", &number.to_string())],
+        )
     };
     let is_ascending = list.direction == Direction::Asc;
     let column = |(title, sort): (&str, Option<SortBy>)| {
@@ -43,7 +46,9 @@ pub fn page(page: &Page, list: &RunList) -> Result<Value> {
             ..cell::column(title)
         }
     };
-    let turn_to = |number: usize| link(list.sort, list.direction, number).filter(|_| (1..=list.pages).contains(&number));
+    let turn_to = |number: usize| {
+        link(list.sort, list.direction, number).filter(|_| (1..=list.pages).contains(&number))
+    };
     let usage = &list.total.usage;
     Ok(context! {
         list => context! {
@@ -89,5 +94,9 @@ pub fn tags(run: &Run, is_over_budget: bool) -> Vec<String> {
         Some(Outcome::Open) => Some("no recorded end"),
         Some(outcome) => Some(outcome.as_str()),
     };
-    [version, outcome, is_over_budget.then_some("over budget")].into_iter().flatten().map(words::name).collect()
+    [version, outcome, is_over_budget.then_some("over budget")]
+        .into_iter()
+        .flatten()
+        .map(words::name)
+        .collect()
 }

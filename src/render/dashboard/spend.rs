@@ -48,7 +48,7 @@ fn chart(page: &Page, figures: &Figures, timeline: &Timeline) -> Value {
             ..slots.place(at)
         }
     };
-    let date = |(at, bar): (usize, &Bar)| context! { at => slots.middle(at), text => bar.start.format(short_date).to_string() };
+    let date = |at: usize| timeline.bars[at].start.format(short_date).to_string();
     let about = if timeline.is_whole {
         "Stacked by command.".to_owned()
     } else {
@@ -60,7 +60,7 @@ fn chart(page: &Page, figures: &Figures, timeline: &Timeline) -> Value {
         unit,
         about,
         ticks => axis.ticks(),
-        labels => timeline.bars.iter().enumerate().step_by(bars_per_date(timeline)).map(date).collect::<Value>(),
+        labels => slots.labels(bars_per_date(timeline), date),
         bars => timeline.bars.iter().enumerate().map(bar).collect::<Value>(),
         ..slots.widths()
     }
@@ -86,6 +86,7 @@ fn stack(figures: &Figures, stretch: &Stretch, axis: &Axis) -> Value {
         top += height;
         context! { colour => figures.colour(label), top => axis.place(top) }
     };
-    let parts: Vec<Value> = heights.into_iter().zip(&figures.series).filter(|(height, _)| *height > 0.0).map(part).collect();
+    let parts: Vec<Value> =
+        heights.into_iter().zip(&figures.series).filter(|(height, _)| *height > 0.0).map(part).collect();
     parts.into_iter().rev().collect()
 }

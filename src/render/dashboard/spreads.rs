@@ -22,7 +22,9 @@ pub fn section(page: &Page, dashboard: &Dashboard, figures: Option<&Figures>, ve
     // A card is as large as dozens of rows.
     let shown = &clear[..clear.len().min(page.most_rows / 5)];
     let mut labels: Vec<Label> = dashboard.main_commands().map(|row| row.labels[0].clone()).collect();
-    labels.extend(shown.iter().filter(|label| !labels.contains(label)).map(|&label| label.clone()).collect::<Vec<_>>());
+    labels.extend(
+        shown.iter().filter(|label| !labels.contains(label)).map(|&label| label.clone()).collect::<Vec<_>>(),
+    );
     let card = |(at, label): (usize, &Label)| {
         let Label::Command(name, trigger) = label else { return None };
         let row = dashboard.whole.commands.rows.iter().find(|row| row.labels[0] == *label);
@@ -58,7 +60,11 @@ fn spread(page: &Page, label: &Label, row: Option<&Row>, Versions { sides, unpri
         || "Loaded only inside typed commands".to_owned(),
         |Row { tally, .. }| {
             let [p50, p95] = [tally.cost.p50, tally.cost.p95].map(words::money);
-            format!("{} · {} in all · p50 {p50} · p95 {p95}", human::counted(tally.runs, "run"), page.cost(&tally.usage))
+            format!(
+                "{} · {} in all · p50 {p50} · p95 {p95}",
+                human::counted(tally.runs, "run"),
+                page.cost(&tally.usage)
+            )
         },
     );
     let unpriced = unpriced.iter().rev().take(MOST_VERSIONS).rev();
@@ -138,10 +144,7 @@ fn omissions(costs: Option<&Samples<Money>>, unplaced: u64, ordered: &[&Side]) -
     let placed: usize = ordered.iter().map(|side| side.runs()).sum();
     let notes = [
         (earlier > 0, format!("Not shown: {}.", human::counted(earlier, "earlier version"))),
-        (
-            unplaced > 0 && placed > 0,
-            format!("{} had no known version.", human::counted(unplaced, "run")),
-        ),
+        (unplaced > 0 && placed > 0, format!("{} had no known version.", human::counted(unplaced, "run"))),
         (
             costs.is_some_and(|costs| placed > costs.values().len()),
             "The versions include its uses inside typed commands.".to_owned(),

@@ -16,9 +16,21 @@ macro_rules! files {
 
 /// Ending in `.html`, they escape every value.
 const TEMPLATES: &[(&str, &str)] = &files![
-    "frame.html", "parts.html", "choosers.html",
-    "overview.html", "runs.html", "run.html", "audit-page.html", "problem.html",
-    "headline.html", "spend.html", "why.html", "spreads.html", "breakdowns.html", "unapproved.html", "audit.html"
+    "frame.html",
+    "parts.html",
+    "choosers.html",
+    "overview.html",
+    "runs.html",
+    "run.html",
+    "audit-page.html",
+    "problem.html",
+    "headline.html",
+    "spend.html",
+    "why.html",
+    "spreads.html",
+    "breakdowns.html",
+    "unapproved.html",
+    "audit.html"
 ];
 const STYLES: &[(&str, &str)] = &files!["base.css", "tables.css", "sections.css", "served.css"];
 const SCRIPTS: &[(&str, &str)] = &files!["page.js"];

@@ -55,8 +55,11 @@ impl Verdicts {
 
     /// The commands that got dearer, then those that got cheaper, each by their spend.
     pub fn clear(&self) -> Vec<&Label> {
-        let mut clear: Vec<_> =
-            self.0.iter().filter(|(_, it)| matches!(it.verdict, Verdict::Dearer | Verdict::Cheaper)).collect();
+        let mut clear: Vec<_> = self
+            .0
+            .iter()
+            .filter(|(_, it)| matches!(it.verdict, Verdict::Dearer | Verdict::Cheaper))
+            .collect();
         clear.sort_by_key(|(_, it)| (it.verdict != Verdict::Dearer, std::cmp::Reverse(it.spend)));
         clear.into_iter().map(|(label, _)| label).collect()
     }

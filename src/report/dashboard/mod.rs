@@ -43,7 +43,12 @@ pub struct Dashboard {
 impl Dashboard {
     /// `also` sees each run as [`Query::each_stored`] gives it. With `twin`, a second connection to the
     /// query's ledger, the period before a chosen one is read meanwhile.
-    pub fn gather(query: &Query, twin: Option<Ledger>, now: Time, also: impl FnMut(&StoredRun)) -> Result<Self> {
+    pub fn gather(
+        query: &Query,
+        twin: Option<Ledger>,
+        now: Time,
+        also: impl FnMut(&StoredRun),
+    ) -> Result<Self> {
         let Query { config, filter, owner, .. } = query;
         let records_begin = query.ledger.first_start()?.map(|first| filter.zone.date(first));
         let is_on_record = |periods: &Periods| {
@@ -58,7 +63,8 @@ impl Dashboard {
                 })
             });
             let dashboard = Self::read(query, also)?;
-            let previous = previous.map(|it| it.join().map_err(|_| anyhow!("cannot read the earlier runs"))?);
+            let previous =
+                previous.map(|it| it.join().map_err(|_| anyhow!("cannot read the earlier runs"))?);
             anyhow::Ok((dashboard, previous.transpose()?))
         })?;
         let Some((runs, begin)) = dashboard.days.zip(records_begin) else { return Ok(dashboard) };

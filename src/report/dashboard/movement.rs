@@ -21,7 +21,11 @@ pub enum Movement {
     Unknown,
     /// The records begin inside the earlier period, on this day.
     ShortBase(Periods, NaiveDate),
-    Between { periods: Periods, previous: Totals, recent: Rc<Totals> },
+    Between {
+        periods: Periods,
+        previous: Totals,
+        recent: Rc<Totals>,
+    },
 }
 
 pub(super) struct Totalling<'a> {

@@ -53,7 +53,9 @@ impl Sums {
     /// In the order of a report's rows.
     pub fn dearest_first(&self) -> Vec<(&Label, &Sum)> {
         let mut sums: Vec<_> = self.iter().collect();
-        sums.sort_unstable_by_key(|(label, sum)| (Reverse((sum.usage.cost, sum.usage.tokens.total())), *label));
+        sums.sort_unstable_by_key(|(label, sum)| {
+            (Reverse((sum.usage.cost, sum.usage.tokens.total())), *label)
+        });
         sums
     }
 }

@@ -22,7 +22,12 @@ pub struct Stretch {
 
 impl Default for Stretch {
     fn default() -> Self {
-        Self { total: Sum::default(), commands: Sums::default(), users: Sums::default(), dearest: Dearest::new(1) }
+        Self {
+            total: Sum::default(),
+            commands: Sums::default(),
+            users: Sums::default(),
+            dearest: Dearest::new(1),
+        }
     }
 }
 

@@ -1,40 +1,15 @@
+//! The one-file page. The served pages share its templates.
+
+mod changes;
+mod serve;
+
 use std::fs;
 
-use chrono::{Days, NaiveDate, NaiveTime};
+use chrono::{Days, NaiveDate};
 use serde_json::{Value, json};
 
+use crate::pages::{export, run_on};
 use crate::support::{Machine, files_in};
-
-/// An export with a command's run for each entry: `day`, `dollars`, and any columns to overwrite.
-fn export(runs: impl IntoIterator<Item = Value>) -> Vec<u8> {
-    let mut csv = csv::Writer::from_writer(Vec::new());
-    for (number, run) in runs.into_iter().enumerate() {
-        let day: NaiveDate = run["day"].as_str().unwrap().parse().unwrap();
-        let stamp = format!("t{}", day.and_time(NaiveTime::MIN).and_utc().timestamp_millis() + 43_200_000);
-        let row = json!({
-            "run_id": format!("r{number:016x}"), "client": "claude", "session": "s", "kind": "command",
-            "command": "kit:build", "plugin": "kit", "plugin_version": "1.0", "revision": "", "source": "",
-            "follows": "", "duration_ms": 1000, "outcome": "completed", "continuations": 0, "project": "shop",
-            "branch": "", "user": "ann", "model": "m", "skill": "", "agent": "", "skill_details": "",
-            "calls": 1, "input": 10, "cache_read": 0, "cache_write": 0, "cache_write_1h": 0, "output": 5,
-            "reasoning": 0, "web_searches": 0, "unpriced_calls": 0, "basis": "exact",
-            "cost_nanos": run["dollars"].as_u64().map_or(json!(""), |dollars| json!(dollars * 1_000_000_000)),
-            "started_stamp": stamp, "changed_stamp": stamp, "exported_stamp": stamp,
-            "state": "live", "part": 1, "parts": 1, "exact": "", "format": "cmdmeter-1",
-        });
-        let row = row.as_object().unwrap();
-        if number == 0 {
-            csv.write_record(row.keys()).unwrap();
-        }
-        let cells = row.iter().map(|(column, usual)| run.get(column).unwrap_or(usual));
-        csv.write_record(cells.map(|cell| cell.as_str().map_or(cell.to_string(), str::to_owned))).unwrap();
-    }
-    csv.into_inner().unwrap()
-}
-
-fn run_on(day: u32, dollars: u64) -> Value {
-    json!({"day": format!("2025-03-{day:02}"), "dollars": dollars})
-}
 
 fn page(machine: &Machine, args: &[&str]) -> String {
     machine.ok(&[&["dashboard", "-o", "page.html"], args].concat());
@@ -46,12 +21,25 @@ fn team_page(machine: &Machine, runs: impl IntoIterator<Item = Value>, args: &[&
     page(machine, &[&["--from", "home/team"], args].concat())
 }
 
-/// The words of a section, as a reader without script sees them.
+/// The words of a piece of a page, as a reader without script sees them.
+fn words(markup: &str) -> String {
+    let texts = markup.split('<').map(|piece| piece.split_once('>').map_or(piece, |(_, text)| text));
+    let text = texts.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ");
+    text.replace("&#x2f;", "/").replace("&#x27;", "'")
+}
+
+fn markup<'a>(page: &'a str, id: &str) -> &'a str {
+    let (_, rest) =
+        page.split_once(&format!("<section id=\"{id}\"")).unwrap_or_else(|| panic!("no section {id}"));
+    rest.split_once("</section>").unwrap().0
+}
+
 fn section(page: &str, id: &str) -> String {
-    let (_, rest) = page.split_once(&format!("<section id=\"{id}\"")).unwrap();
-    let markup = rest.split_once("</section>").unwrap().0;
-    let texts = markup.split('<').map(|piece| piece.split_once('>').unwrap().1);
-    texts.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ").replace("&#x2f;", "/")
+    words(markup(page, id))
+}
+
+fn dollars(amount: &Value) -> String {
+    format!("${:.2}", amount.as_f64().unwrap())
 }
 
 #[track_caller]
@@ -61,9 +49,8 @@ fn assert_says(page: &str, id: &str, words: &str) {
 }
 
 #[test]
-fn the_demo_s_figures_are_those_of_report_compare_and_audit() {
+fn the_demo_s_figures_are_those_of_report_why_compare_and_audit() {
     let machine = Machine::with_home("demo");
-    let dollars = |amount: &Value| format!("${:.2}", amount.as_f64().unwrap());
     for filters in [&[][..], &["--client", "claude", "--since", "2026-12-01", "--model", "*opus*"]] {
         let page = page(&machine, filters);
         let report = |key| machine.json(&[&["report", "--by", key], filters].concat());
@@ -91,6 +78,13 @@ fn the_demo_s_figures_are_those_of_report_compare_and_audit() {
         }
         let compared = machine.json(&[&["compare", "modernize:build"], filters].concat());
         assert_says(&page, "spreads", compared["summary"].as_str().unwrap());
+        let why = machine.json(&[&["why"], filters].concat());
+        for cost in
+            [&why["causes_usd"]["history"], &why["causes_usd"]["cache_miss"], &why["tools"][0]["cost_usd"]]
+        {
+            assert_says(&page, "why", &dollars(cost));
+        }
+        assert_says(&page, "why", &format!("up to {}", dollars(&why["advice"][0]["saving_usd"])));
         let runs = machine.runs(filters);
         let dearest = runs.iter().max_by_key(|run| (run["cost_usd"].as_f64().unwrap() * 1e9) as u64).unwrap();
         assert_says(&page, "dearest", &dearest["id"].as_str().unwrap()[..9]);
@@ -101,19 +95,19 @@ fn the_demo_s_figures_are_those_of_report_compare_and_audit() {
 }
 
 #[test]
-fn a_chosen_period_is_set_against_as_many_days_before_it() {
-    let runs = [run_on(1, 100), run_on(2, 3), run_on(8, 5), run_on(9, 4), run_on(15, 6), run_on(16, 100)];
-    let page = team_page(&Machine::new(), runs, &["--since", "2025-03-09", "--until", "2025-03-15"]);
-    assert_says(&page, "headline", "Spend $10.00 ▲ 25% from $8.00 in the previous 7 days");
-    assert_says(&page, "headline", "Mar 2 – Mar 8, 2025");
-    assert_says(&page, "commands", "/kit:build 2 $10.00 100% $4.00 $6.00 1s ▲ 25%");
-    assert_says(&page, "spend", "Mar 9, 2025 $4.00 Mon, Mar 10, 2025 $0.00");
-}
-
-#[test]
-fn all_time_compares_its_last_week_with_the_one_before() {
-    let page = team_page(&Machine::new(), [run_on(1, 100), run_on(2, 8), run_on(15, 6)], &[]);
-    assert_says(&page, "headline", "Spend $114.00 ▼ 25% last 7 days $8.00 → $6.00");
+fn a_spike_names_its_commands_users_and_run() {
+    let usual =
+        (0..7).map(|kind| json!({"day": "2025-03-01", "dollars": 50, "command": format!("usual{kind}")}));
+    let spike = [("bo", 30), ("bo", 2), ("cy", 1)].map(
+        |(user, dollars)| json!({"day": "2025-03-02", "dollars": dollars, "user": user, "command": "rare"}),
+    );
+    let page = team_page(&Machine::new(), usual.chain(spike), &[]);
+    assert_says(&page, "spend", "Mar 2, 2025 $33.00 /rare $33.00 Users bo $32.00 cy $1.00 Dearest run");
+    assert_says(
+        &page,
+        "days",
+        "Mar 2, 2025 $33.00 3 /rare $33.00 bo $32.00 cy $1.00 /rare $30.00 bo r00000000",
+    );
 }
 
 #[test]
@@ -125,24 +119,63 @@ fn a_runaway_run_falls_into_the_last_bin_of_its_spread() {
 }
 
 #[test]
-fn a_period_that_the_records_do_not_cover_is_said_to_be_so() {
-    let of = |since| {
-        let runs = [run_on(7, 1), run_on(12, 9)];
-        team_page(&Machine::new(), runs, &["--since", since, "--until", "2025-03-15"])
-    };
-    assert_says(&of("2025-03-09"), "headline", "Records begin only on Mar 7, 2025");
-    assert_says(&of("2025-03-01"), "headline", "no earlier period");
-}
-
-#[test]
 fn one_day_or_none_still_makes_a_page() {
     let machine = Machine::new();
     assert!(page(&machine, &[]).contains("No runs yet"));
     let page = team_page(&machine, [run_on(5, 0)], &[]);
     assert_says(&page, "headline", "Spend $0.00 Runs 1");
     assert!(!page.contains("NaN") && !page.contains("inf%"));
-    let page = team_page(&machine, [run_on(5, 1)], &["--user", "bo"]);
+    let page =
+        team_page(&machine, [run_on(5, 1)], &["--user", "bo", "--since", "2025-02", "--until", "2025-03"]);
     assert!(page.contains("No runs match these filters") && page.contains("user: bo"));
+    assert_says(&page, "empty", "Feb 1 – Mar 31, 2025");
+}
+
+#[test]
+fn an_empty_inventory_an_open_run_and_the_way_to_show_are_explained() {
+    let machine = Machine::new();
+    let open = json!({"day": "2025-03-01", "dollars": 3, "outcome": "open"});
+    let relative = team_page(&machine, [open], &[]);
+    assert_says(&relative, "audit", "No installed command or skill was found");
+    assert_says(&relative, "dearest", "/kit:build 1.0 no recorded end");
+    assert!(words(&relative).contains("no recorded end is still at work, or its client was stopped"));
+    assert_says(&relative, "dearest", "cmdmeter show RUN --from home/team explains one");
+    let whole = page(&machine, &["--from", machine.home().join("team").to_str().unwrap()]);
+    assert_says(&whole, "dearest", "cmdmeter show RUN --from …/team explains one");
+}
+
+#[test]
+fn what_ran_without_approval_is_at_the_top_with_who_and_when_and_all_of_it_is_listed() {
+    let machine = Machine::new();
+    machine.write("allowed.txt", "kit:*\n");
+    let rogue = |number| json!({"day": "2025-03-02", "dollars": 1, "user": "bo", "command": format!("rogue{number}x")});
+    let again = json!({"day": "2025-03-04", "dollars": 1, "user": "cy", "command": "rogue7x"});
+    let page = team_page(
+        &machine,
+        (0..45).map(rogue).chain([again, run_on(1, 7)]),
+        &["--allow", "home/allowed.txt"],
+    );
+    assert!(page.find("id=\"unapproved\"").unwrap() < page.find("id=\"headline\"").unwrap());
+    assert_says(
+        &page,
+        "unapproved",
+        "45 commands ran without approval rogue7x in claude, last by cy on 2025-03-04 12:00",
+    );
+    assert_says(&page, "unapproved", "1 more user bo on 2025-03-02 12:00");
+    for id in ["unapproved", "audit"] {
+        (0..45).for_each(|number| assert_says(&page, id, &format!("rogue{number}x")));
+    }
+    assert!(
+        markup(&page, "unapproved").contains("href=\"#not-allowed\"") && page.contains("id=\"not-allowed\"")
+    );
+}
+
+#[test]
+fn never_ran_does_not_claim_to_cover_what_the_filters_leave_out() {
+    let machine = Machine::with_home("demo");
+    let caveat = "never-ran covers only the runs that the filters select";
+    assert_says(&page(&machine, &["--project", "billing"]), "audit", caveat);
+    assert!(!page(&machine, &[]).contains(caveat));
 }
 
 #[test]
@@ -203,9 +236,9 @@ fn the_fullest_page_is_under_two_megabytes_and_its_names_stay_text() {
     assert!(page.len() < 1_900_000, "{} bytes", page.len());
     assert_eq!((page.matches("</script").count(), page.matches("<img").count()), (1, 0));
     assert_says(&page, "commands", "/&lt;/script&gt;&lt;img src=x&gt;&quot;");
-    assert_says(&page, "commands", "298 more commands ≥$29,502*");
-    assert_says(&page, "breakdowns", "And 10 more users");
-    assert_says(&page, "spend", "The last 160 months");
+    assert_says(&page, "commands", "Not listed: 483 more commands: ≥$47,817*");
+    assert_says(&page, "breakdowns", "And 55 more users");
+    assert_says(&page, "spend", "The 160 months of Dec 1, 2011 – Mar 1, 2025");
 }
 
 #[test]
