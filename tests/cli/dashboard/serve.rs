@@ -145,7 +145,8 @@ fn each_download_is_the_command_line_s_csv() {
 
 #[test]
 fn runs_are_sorted_across_their_pages() {
-    let server = team(&Machine::new(), (1..=250).map(|dollars| run_on(1 + dollars as u32 % 28, dollars)));
+    let machine = Machine::new();
+    let server = team(&machine, (1..=250).map(|dollars| run_on(1 + dollars as u32 % 28, dollars)));
     let costs = |page: &str| {
         let texts = links(markup(page, "runs")).into_iter();
         texts.filter_map(|(text, _)| text.strip_prefix('$')?.parse().ok()).collect::<Vec<f64>>()
@@ -232,7 +233,8 @@ fn it_answers_only_reads_that_have_the_token_and_name_this_machine() {
 
 #[test]
 fn a_mistake_in_the_address_is_named_and_stays_text() {
-    let server = team(&Machine::new(), [run_on(1, 1)]);
+    let machine = Machine::new();
+    let server = team(&machine, [run_on(1, 1)]);
     for (link, status, named) in [
         ("?since=%3Cimg%3E", 400, "'&lt;img&gt;' for 'since"),
         ("?usr=ann", 400, "'usr'"),
