@@ -8,7 +8,7 @@ from http.client import HTTPConnection
 from pathlib import Path
 from urllib.parse import urlsplit
 
-import team
+import made_up_team
 from timing import Job
 
 USERS, RUNS, DAYS = 200, 1_000_000, 365
@@ -21,7 +21,7 @@ def measure(binary: Path, state: Path, rounds: int = 11) -> tuple[float, float]:
     if not (state / "config.toml").exists():
         exports = state / "exports"
         (state / "home").mkdir(parents=True, exist_ok=True)
-        team.write(binary, exports, USERS, RUNS, DAYS)
+        made_up_team.write(binary, exports, USERS, RUNS, DAYS)
         Job([str(binary), "import", str(exports)], variables).run()
         (exports / "config.toml").rename(state / "config.toml")
         shutil.rmtree(exports)
