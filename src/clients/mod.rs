@@ -16,6 +16,7 @@ mod codex;
 mod copilot;
 mod gemini;
 mod openagent;
+mod opencode;
 mod tars;
 
 pub use controls::Controls;
@@ -34,6 +35,7 @@ pub static ALL: &[&dyn Client] = &[
     &codex::Codex,
     &copilot::Copilot,
     &gemini::Gemini,
+    &opencode::OpenCode,
     &tars::Tars,
     &openagent::OpenAgent,
 ];

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use super::Reading;
 use crate::config::Env;
 use crate::jsonl::BadLine;
-use crate::model::Facts;
+use crate::model::{Facts, Name};
 
 /// What kind of file a source is, which decides how much of it is read again when it changes.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -81,6 +81,11 @@ pub trait Transcripts {
     /// [`resume`](super::resume). `None` if the state is unusable.
     fn reader(&self, path: &Path, state: Option<&[u8]>) -> Option<Box<dyn Reading>>;
 
+    /// Whether a source holds many sessions and can be read for one alone, as [`Intake::only_session`] asks.
+    fn is_read_by_session(&self, _path: &Path) -> bool {
+        false
+    }
+
     /// Reads what is new in a source of [`Form::Rows`], and returns a cursor: any bytes that will tell the
     /// next call where to go on. Without a usable `cursor` it reads everything, which is always harmless.
     fn read_rows(
@@ -105,6 +110,11 @@ pub fn files_beside(path: &Path, is_wanted: impl Fn(&str) -> bool) -> Vec<PathBu
 /// Takes what is read from a source, and saves it piece by piece.
 pub trait Intake {
     fn facts(&mut self) -> &mut Facts;
+
+    /// A hook wants only its session, with its subagents. The cursor is then that session's own.
+    fn only_session(&self) -> Option<Name> {
+        None
+    }
 
     /// Counts a row as read or, on an error, as skipped.
     fn count(&mut self, row: &[u8], outcome: Result<(), BadLine>);

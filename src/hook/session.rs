@@ -40,7 +40,10 @@ impl Session {
 
     /// Takes the new lines into the ledger. False if some were left for lack of time.
     pub fn read(&self, Hook { process, firing, config, ledger }: &Hook) -> Result<bool> {
-        let found = Found::under(firing.client, &self.roots);
+        let mut found = Found::under(firing.client, &self.roots);
+        if let Some(session) = &firing.event.session {
+            found = found.for_session(session);
+        }
         let summary = ingest::catch_up(ledger, config, &found, process.clock.reading_deadline())?;
         // The scan's own warnings give paths, and a transcript's path can hold its project's.
         let session = firing.event.session.as_deref().filter(|id| is_plain_name(id)).unwrap_or("?");

@@ -12,7 +12,7 @@ use super::companions;
 use crate::clients::{self, Client, Form};
 use crate::config::{Config, Env};
 use crate::ledger::KnownSources;
-use crate::model::{Key, KeySet};
+use crate::model::{Key, KeySet, Name};
 
 const HEAD_BYTES: u64 = 64 << 10;
 
@@ -33,6 +33,8 @@ pub enum Limit {
     Whole,
     /// These turns of a source that several sessions share.
     Turns(KeySet),
+    /// One session of a source whose client can find it there.
+    Session(Name),
 }
 
 #[derive(Default)]
@@ -132,6 +134,15 @@ impl Found {
         let mut found = Self::default();
         found.walk(root, |folder| !folder.ends_with(".git") && !folder.ends_with("node_modules"), recognise);
         found
+    }
+
+    /// Of a source that can be read by session, only this one is wanted.
+    #[must_use]
+    pub fn for_session(mut self, session: &Name) -> Self {
+        for source in self.sources.iter_mut().filter(|source| source.client.is_read_by_session(&source.path)) {
+            (source.key, source.limit) = (source.key.and(session.as_str()), Limit::Session(session.clone()));
+        }
+        self
     }
 
     pub fn has_more_than(&self, read: &KnownSources) -> bool {

@@ -86,6 +86,10 @@ impl Intake for Pass<'_, '_> {
         &mut self.facts
     }
 
+    fn only_session(&self) -> Option<Name> {
+        if let Limit::Session(session) = &self.source.limit { Some(session.clone()) } else { None }
+    }
+
     fn count(&mut self, row: &[u8], outcome: Result<(), BadLine>) {
         self.work.bytes += row.len() as u64;
         self.work.lines += 1;
