@@ -4,10 +4,10 @@ use std::collections::hash_map::Entry as Slot;
 
 use anyhow::Result;
 
+use super::ancestors::Ancestors;
 use super::dirty::Since;
 use super::gather::Gathered;
 use super::graph::Graph;
-use super::unrecorded::Ancestors;
 use super::{Dirty, settle};
 use crate::model::{Key, KeyMap, Run, RunId, Time, Total};
 use crate::pricing::Prices;
@@ -41,7 +41,8 @@ impl Affected {
                     continue;
                 }
                 let gathered = Gathered::of(graph, root, since)?;
-                let calls = gathered.entries.iter().filter_map(|entry| Some((entry.session?, entry.call.time)));
+                let calls =
+                    gathered.entries.iter().filter_map(|entry| Some((entry.session?, entry.call.time)));
                 for (session, time) in calls.chain(gathered.beginnings.iter().copied()) {
                     let totals = match totals.entry(session) {
                         Slot::Occupied(slot) => slot.into_mut(),

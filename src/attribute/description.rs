@@ -46,11 +46,13 @@ impl Description {
         }
         if turn.origin == Origin::Task {
             self.launched.extend(turn.causes.iter().map(|&(_, name)| name));
-            self.has_busy_agents |= turn.outcome.map_or(turn.start.is_some(), |(_, outcome)| outcome == Outcome::Open);
+            self.has_busy_agents |=
+                turn.outcome.map_or(turn.start.is_some(), |(_, outcome)| outcome == Outcome::Open);
         }
         // A run that only a log knows of has nothing but its rows to tell how it ended.
         self.is_log_only |= is_root && turn.origin == Origin::LogRow;
-        if is_root || turn.origin == Origin::Continued || (self.is_log_only && turn.origin == Origin::LogRow) {
+        if is_root || turn.origin == Origin::Continued || (self.is_log_only && turn.origin == Origin::LogRow)
+        {
             let is_at_work = is_root || turn.calls.iter().any(|call| !call.compaction);
             let open = began.filter(|_| is_at_work).map(|began| (began, Outcome::Open));
             self.outcome = self.outcome.max(turn.outcome.or(open));
@@ -60,7 +62,8 @@ impl Description {
     /// Describes the run, and names each entry's skill.
     pub fn finish(mut self, id: RunId, root: &Turn, gathered: &mut Gathered) {
         let mut command = root.command.clone();
-        self.skills.sort_unstable_by(|(a_time, a), (b_time, b)| (&a.name, a_time, a).cmp(&(&b.name, b_time, b)));
+        self.skills
+            .sort_unstable_by(|(a_time, a), (b_time, b)| (&a.name, a_time, a).cmp(&(&b.name, b_time, b)));
         let mut skills: Vec<Invocation> = Vec::new();
         for (_, skill) in self.skills {
             match command.iter_mut().chain(skills.last_mut()).find(|known| known.name == skill.name) {
@@ -70,17 +73,23 @@ impl Description {
         }
         for entry in gathered.entries.iter_mut().filter(|entry| !entry.forgotten) {
             let skill = entry.call.skill.take().or_else(|| entry.thread.skill.clone());
-            entry.call.skill = skill.filter(|skill| command.as_ref().is_none_or(|command| command.name != *skill));
+            entry.call.skill =
+                skill.filter(|skill| command.as_ref().is_none_or(|command| command.name != *skill));
         }
         let folded = gathered.checkpoint.iter().flat_map(|checkpoint| checkpoint.slices());
-        let charged = gathered.entries.iter().map(|entry| &entry.call.skill).chain(folded.map(|slice| &slice.skill));
+        let charged =
+            gathered.entries.iter().map(|entry| &entry.call.skill).chain(folded.map(|slice| &slice.skill));
         for name in charged.flatten() {
             if let Err(at) = skills.binary_search_by(|known| known.name.cmp(name)) {
                 skills.insert(at, Invocation::named(name.clone()));
             }
         }
         for used in command.iter_mut().chain(&mut skills) {
-            self.notes.iter().find(|note| note.name == used.name).into_iter().for_each(|note| used.take_note(note));
+            self.notes
+                .iter()
+                .find(|note| note.name == used.name)
+                .into_iter()
+                .for_each(|note| used.take_note(note));
         }
         for (causes, tokens) in self.stand_ins {
             if causes.iter().all(|(_, name)| !self.launched.contains(name)) {
@@ -88,8 +97,10 @@ impl Description {
                 self.run.missing_tokens = self.run.missing_tokens.saturating_add(tokens);
             }
         }
-        let has_calls = gathered.checkpoint.is_some() || gathered.entries.iter().any(|entry| !entry.forgotten);
-        gathered.is_shown = !root.forgotten && self.started.is_some() && (root.origin == Origin::Typed || has_calls);
+        let has_calls =
+            gathered.checkpoint.is_some() || gathered.entries.iter().any(|entry| !entry.forgotten);
+        gathered.is_shown =
+            !root.forgotten && self.started.is_some() && (root.origin == Origin::Typed || has_calls);
         (gathered.skill_loads, gathered.has_busy_agents) = (self.skill_loads, self.has_busy_agents);
         gathered.run = Run {
             id,
@@ -100,7 +111,11 @@ impl Description {
             skills,
             started: self.started.unwrap_or_default(),
             // Some clients write a turn that a hook ended as completed.
-            outcome: Some(if self.run.stopped_by.is_some() { Outcome::Interrupted } else { self.outcome.unwrap_or_default().1 }),
+            outcome: Some(if self.run.stopped_by.is_some() {
+                Outcome::Interrupted
+            } else {
+                self.outcome.unwrap_or_default().1
+            }),
             ..self.run
         };
     }

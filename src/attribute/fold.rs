@@ -63,7 +63,13 @@ impl Checkpoint {
     }
 
     /// Folds in the next call. `slice` is the one to add it to.
-    fn add(&mut self, gathered: &Gathered, entry: &Entry, prices: &Prices, slice: &mut Slice) -> Option<Miss> {
+    fn add(
+        &mut self,
+        gathered: &Gathered,
+        entry: &Entry,
+        prices: &Prices,
+        slice: &mut Slice,
+    ) -> Option<Miss> {
         let (call, thread, run) = (&entry.call, &entry.thread, gathered.run.id);
         let copied = thread.copy_of.and_then(|parent| self.walks.get(&parent)).map(Walk::copied);
         let walk = self.walks.entry(thread.id).or_insert_with(|| copied.unwrap_or_default());
@@ -74,7 +80,8 @@ impl Checkpoint {
             };
             self.legs.entry(leg).or_insert_with(first).add(marks);
         }
-        let price = call.billed.or_else(|| (call.known > Known::Nothing).then(|| prices.of_call(call)).flatten());
+        let price =
+            call.billed.or_else(|| (call.known > Known::Nothing).then(|| prices.of_call(call)).flatten());
         let cost = price.or(call.estimate);
         let rates = prices.rates(&call.model, call.time);
         let step = walk.step(entry, run, rates.as_ref(), cost.unwrap_or_default(), &mut slice.tools);
@@ -102,7 +109,11 @@ impl Checkpoint {
     fn add_all(&mut self, gathered: &Gathered, entries: &[Entry], prices: &Prices) {
         let (mut names, mut slices) = (CanonicalNames::default(), std::mem::take(&mut self.slices));
         for entry in entries {
-            let slice = if entry.forgotten { &mut Slice::default() } else { slice_for(entry, &mut names).place_in(&mut slices) };
+            let slice = if entry.forgotten {
+                &mut Slice::default()
+            } else {
+                slice_for(entry, &mut names).place_in(&mut slices)
+            };
             self.add(gathered, entry, prices, slice);
         }
         self.slices = slices;
@@ -129,7 +140,12 @@ pub fn fold(gathered: &mut Gathered, prices: &Prices) -> (Run, Option<Checkpoint
     folded.add_all(gathered, entries, prices);
 
     let duration_ms = folded.last_call.map(|last| last.0.saturating_sub(gathered.run.started.0).max(0));
-    let mut run = Run { duration_ms, context: folded.context, slices: folded.slices, ..std::mem::take(&mut gathered.run) };
+    let mut run = Run {
+        duration_ms,
+        context: folded.context,
+        slices: folded.slices,
+        ..std::mem::take(&mut gathered.run)
+    };
     shared_skills::share(&mut run, &gathered.skill_loads);
     if run.missing_agents > 0 {
         // Without a call of its own, the run still has usage that is not known.
@@ -160,7 +176,8 @@ fn cut(entries: &[Entry]) -> Option<(usize, Time)> {
     }
     (1..entries.len()).rev().find_map(|count| {
         earliest = times(&entries[count]).into_iter().fold(earliest, Time::min);
-        (count + OPEN_CALLS <= entries.len() && latest_by[count - 1] < earliest).then(|| (count, latest_by[count - 1]))
+        (count + OPEN_CALLS <= entries.len() && latest_by[count - 1] < earliest)
+            .then(|| (count, latest_by[count - 1]))
     })
 }
 
@@ -173,7 +190,15 @@ pub fn priced_calls(gathered: &Gathered, prices: &Prices) -> Vec<PricedCall> {
         let Entry { call, thread, .. } = entry;
         let task = thread.agent.as_ref().filter(|_| !call.compaction).map(|(task, _)| *task);
         let (caller, compaction) = (thread.caller.filter(|_| task.is_some()), call.compaction);
-        (!entry.forgotten).then_some(PricedCall { time: call.time, slice, compaction, tier: call.tier, miss, task, caller })
+        (!entry.forgotten).then_some(PricedCall {
+            time: call.time,
+            slice,
+            compaction,
+            tier: call.tier,
+            miss,
+            task,
+            caller,
+        })
     };
     gathered.entries.iter().filter_map(priced).collect()
 }

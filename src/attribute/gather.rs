@@ -7,7 +7,9 @@ use super::fold::{Checkpoint, is_long};
 use super::graph::Graph;
 use super::log_rows::add_logged;
 use crate::ledger::{RunState, StoredRun};
-use crate::model::{Basis, Call, Key, KeyMap, Known, Marks, Name, Origin, Run, RunId, Time, ToolUse, Turn};
+use crate::model::{
+    Basis, Call, Claim, Key, KeyMap, Known, Marks, Name, Origin, Run, RunId, Time, ToolUse, Turn,
+};
 
 const UNNAMED_AGENT: Name = Name::new_static("subagent");
 const BYTES_PER_TOKEN: u64 = 4;
@@ -33,7 +35,8 @@ impl Entry {
     /// What it leaves for later calls; `None` if its prompt is not on record.
     pub fn marks(&self, run: RunId) -> Option<Marks> {
         let call = &self.call;
-        let has_prompt = call.known > Known::OutputOnly && !self.has_shared_prompt && call.tokens.prompt() > 0;
+        let has_prompt =
+            call.known > Known::OutputOnly && !self.has_shared_prompt && call.tokens.prompt() > 0;
         (has_prompt || call.compaction).then(|| Marks::of(call, run, self.thread.opening_tokens))
     }
 }
@@ -89,8 +92,13 @@ impl Gathered {
     /// Nothing before `changed` is new since the run was last folded.
     pub fn of(graph: &mut Graph, root: Key, changed: Time) -> Result<Self> {
         let stored = graph.ledger.run(RunId(root))?;
-        let checkpoint = if stored.as_ref().is_some_and(is_long) { graph.ledger.checkpoint::<Checkpoint>(RunId(root))? } else { None };
-        let mut gathered = Self { stored, checkpoint: checkpoint.filter(|it| it.until < changed), ..Self::default() };
+        let checkpoint = if stored.as_ref().is_some_and(is_long) {
+            graph.ledger.checkpoint::<Checkpoint>(RunId(root))?
+        } else {
+            None
+        };
+        let mut gathered =
+            Self { stored, checkpoint: checkpoint.filter(|it| it.until < changed), ..Self::default() };
         while !gathered.gather(graph, root)? {
             gathered = Self { stored: gathered.stored, ..Self::default() };
         }
@@ -103,7 +111,8 @@ impl Gathered {
         let until = self.checkpoint.as_ref().map_or(Time::MIN, |checkpoint| checkpoint.until);
         let mut children = children_in(graph, root, until)?;
         let (mut description, mut rows, mut tools) = (Description::default(), Vec::new(), Vec::new());
-        let mut threads = KeyMap::default();
+        let (mut threads, client, mut drives) =
+            (KeyMap::default(), graph.get(root)?.turn.client.clone(), false);
         let was_forgotten = self.stored.as_ref().is_some_and(|stored| stored.state == RunState::Forgotten);
         let mut waiting = vec![(root, None, was_forgotten)];
         while let Some((key, parent, forget)) = waiting.pop() {
@@ -119,14 +128,21 @@ impl Gathered {
             let thread = thread_of(graph, key, parent, &threads)?;
             let turn = &graph.get(key)?.turn;
             description.add(turn, key == root);
+            drives |= turn.client != client && !turn.calls.is_empty();
             if !turn.is_stand_in {
                 self.add(key, turn, &thread, until, &mut rows);
-                tools.extend(turn.tools.iter().filter(|tool| !tool.name.is_empty()).map(|tool| (thread.id, tool.clone())));
+                tools.extend(
+                    turn.tools
+                        .iter()
+                        .filter(|tool| !tool.name.is_empty())
+                        .map(|tool| (thread.id, tool.clone())),
+                );
             }
             let below = children.remove(&key).into_iter().flatten();
             waiting.extend(below.map(|child| (child, Some(key), turn.forgotten)));
             threads.insert(key, thread);
         }
+        rows.retain(|row| !drives || row.call.claim != Claim::Copy);
         if let Some(checkpoint) = &self.checkpoint
             && self.entries.iter().chain(&rows).any(|entry| checkpoint.may_hold_twin_of(entry))
         {
@@ -147,8 +163,13 @@ impl Gathered {
                 self.main_turns.push(MainTurn { key, session, began, previous: turn.previous });
             }
         }
-        let entry = |call: &Call| {
-            Entry { call: call.clone(), session, thread: thread.clone(), is_row, forgotten: turn.forgotten, ..Entry::default() }
+        let entry = |call: &Call| Entry {
+            call: call.clone(),
+            session,
+            thread: thread.clone(),
+            is_row,
+            forgotten: turn.forgotten,
+            ..Entry::default()
         };
         let entries = if is_row { rows } else { &mut self.entries };
         entries.extend(turn.calls.iter().filter(|call| call.time > until).map(entry));
@@ -169,7 +190,9 @@ impl Gathered {
             };
             match tool.call.map_or_else(latest, |call| places.get(&call)) {
                 Some(&at) => self.entries[at].tools.push((tool.name, tool.result_size)),
-                None if self.checkpoint.is_some() && tool.call.is_none() && tool.time > until => return false,
+                None if self.checkpoint.is_some() && tool.call.is_none() && tool.time > until => {
+                    return false;
+                }
                 None => {}
             }
         }
@@ -191,7 +214,8 @@ fn children_in(graph: &mut Graph, root: Key, until: Time) -> Result<KeyMap<Vec<K
     parents.into_iter().for_each(|(key, parent)| children.entry(parent).or_default().push(key));
     // The last is walked first: so the oldest, and a subagent's first task before its next.
     for keys in children.values_mut().filter(|keys| keys.len() > 1) {
-        let mut dated = keys.iter().map(|&key| Ok((graph.get(key)?.turn.began(), key))).collect::<Result<Vec<_>>>()?;
+        let mut dated =
+            keys.iter().map(|&key| Ok((graph.get(key)?.turn.began(), key))).collect::<Result<Vec<_>>>()?;
         dated.sort_unstable();
         *keys = dated.into_iter().rev().map(|(_, key)| key).collect();
     }
@@ -203,11 +227,17 @@ fn thread_of(graph: &mut Graph, key: Key, parent: Option<Key>, walked: &KeyMap<T
     let turn = &graph.get(key)?.turn;
     let (origin, began, previous, kind) = (turn.origin, turn.began(), turn.previous, turn.agent.clone());
     let opening_tokens = turn.opening_bytes / BYTES_PER_TOKEN;
-    let mut thread = Thread { id: turn.session_key().unwrap_or_default(), leg: Some(key), opening_tokens, ..Thread::default() };
+    let mut thread = Thread {
+        id: turn.session_key().unwrap_or_default(),
+        leg: Some(key),
+        opening_tokens,
+        ..Thread::default()
+    };
     if let Some(parent) = parent.filter(|_| matches!(origin, Origin::Task | Origin::LogRow)) {
         thread = walked.get(&parent).cloned().unwrap_or_default();
         let mut loaded = graph.get(parent)?.turn.skills.iter().rev();
-        thread.skill = loaded.find(|used| Some(used.time) <= began).map(|used| used.skill.name.clone()).or(thread.skill);
+        thread.skill =
+            loaded.find(|used| Some(used.time) <= began).map(|used| used.skill.name.clone()).or(thread.skill);
     }
     if origin == Origin::Task || (origin == Origin::LogRow && thread.agent.is_none() && kind.is_some()) {
         let caller = thread.agent.take().map(|(task, _)| task);

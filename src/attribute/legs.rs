@@ -27,12 +27,20 @@ pub fn connect(graph: &mut Graph, affected: &mut Affected, dirty: Dirty) -> Resu
                 forked_from = None;
             }
             let own = own.remove(&turn.key).unwrap_or_default();
-            let leg = Leg { began: turn.began, turn: turn.key, run: gathered.run.id, forked_from, own, before: Marks::default() };
+            let leg = Leg {
+                began: turn.began,
+                turn: turn.key,
+                run: gathered.run.id,
+                forked_from,
+                own,
+                before: Marks::default(),
+            };
             offered.entry(turn.session).or_default().push(leg);
             threads.note(turn.session, turn.began);
         }
     }
-    let mut sessions: Vec<(Time, Key)> = threads.0.into_iter().map(|(session, since)| (since, session)).collect();
+    let mut sessions: Vec<(Time, Key)> =
+        threads.0.into_iter().map(|(session, since)| (since, session)).collect();
     // A session before its forks, as a rule.
     sessions.sort_unstable();
     let mut stale = Dirty::default();
@@ -57,7 +65,9 @@ pub fn connect(graph: &mut Graph, affected: &mut Affected, dirty: Dirty) -> Resu
             leg.before = fork_point(graph, leg.forked_from)?.unwrap_or(marks);
             let news = news_to(leg.run, &leg.before);
             let gathered = affected.runs.get_mut(&leg.run.0);
-            let is_folded = gathered.as_ref().is_none_or(|it| it.checkpoint.as_ref().is_some_and(|it| it.legs().contains_key(&turn)));
+            let is_folded = gathered
+                .as_ref()
+                .is_none_or(|it| it.checkpoint.as_ref().is_some_and(|it| it.legs().contains_key(&turn)));
             if is_folded && stored.as_ref().is_none_or(|stored| news_to(stored.run, &stored.before) != news) {
                 stale.turns.note(turn, Time::MIN);
             }
@@ -84,7 +94,8 @@ pub fn recall(ledger: &Ledger, gathered: &mut Gathered) -> Result<()> {
 }
 
 fn own_marks(gathered: &Gathered) -> KeyMap<Marks> {
-    let mut legs = gathered.checkpoint.as_ref().map(|checkpoint| checkpoint.legs().clone()).unwrap_or_default();
+    let mut legs =
+        gathered.checkpoint.as_ref().map(|checkpoint| checkpoint.legs().clone()).unwrap_or_default();
     for entry in &gathered.entries {
         if let Some((leg, marks)) = entry.thread.leg.zip(entry.marks(gathered.run.id)) {
             legs.entry(leg).or_default().add(marks);
@@ -101,7 +112,9 @@ fn after(mut leg: Leg) -> Marks {
 /// What the thread held at the end of a turn of another session, if that is on record.
 fn fork_point(graph: &mut Graph, turn: Option<Key>) -> Result<Option<Marks>> {
     let ledger = graph.ledger;
-    let Some(turn) = turn.map(|turn| graph.get(turn)).transpose()?.map(|node| &node.turn) else { return Ok(None) };
+    let Some(turn) = turn.map(|turn| graph.get(turn)).transpose()?.map(|node| &node.turn) else {
+        return Ok(None);
+    };
     let Some((session, began)) = turn.session_key().zip(turn.began()) else { return Ok(None) };
     Ok(ledger.last_leg_before(session, began.plus_ms(1))?.map(after))
 }

@@ -21,13 +21,13 @@ pub fn link(graph: &mut Graph, aliases: Vec<Alias>, changed: KeySet, dirty: &mut
         unlinked.extend(ledger.affected_by_alias(name, earliest.0[&name])?);
     }
 
-    let mut moved = Vec::new();
+    let (mut moved, mut driven) = (Vec::new(), KeyMap::default());
     for key in unlinked {
         let node = graph.get(key)?;
         if let Some(time) = node.turn.began().filter(|_| changed.contains(&key)) {
             node.turn.causes.iter().try_for_each(|&(_, name)| ledger.add_cause(name, time, key))?;
         }
-        let parent = parent_of(ledger, key, &node.turn)?;
+        let parent = parent_of(ledger, key, &node.turn, &mut driven)?;
         if parent != node.parent {
             graph.edit(key)?.parent = parent;
             moved.push(key);
@@ -36,8 +36,15 @@ pub fn link(graph: &mut Graph, aliases: Vec<Alias>, changed: KeySet, dirty: &mut
     reroot(graph, moved, dirty)
 }
 
-fn parent_of(ledger: &Ledger, key: Key, turn: &Turn) -> Result<Option<Key>> {
-    let Some(time) = turn.began().filter(|_| turn.origin != Origin::Typed) else { return Ok(None) };
+/// `driven` remembers for each session whether another client has ever driven it.
+fn parent_of(ledger: &Ledger, key: Key, turn: &Turn, driven: &mut KeyMap<bool>) -> Result<Option<Key>> {
+    let Some(time) = turn.began() else { return Ok(None) };
+    if turn.origin == Origin::Typed {
+        let Some(session) = turn.session_key() else { return Ok(None) };
+        let is_driven = driven.get(&session).copied().map_or_else(|| ledger.has_alias(session), Ok)?;
+        driven.insert(session, is_driven);
+        return if is_driven { ledger.resolve(session, time) } else { Ok(None) };
+    }
     for &(_, name) in &turn.causes {
         if let Some(parent) = ledger.resolve(name, time)?.filter(|&parent| parent != key) {
             return Ok(Some(parent));
@@ -57,7 +64,8 @@ fn reroot(graph: &mut Graph, mut waiting: Vec<Key>, dirty: &mut Dirty) -> Result
     let mut roots = KeyMap::default();
     for &key in &moving {
         // A turn that stays knows its root, so the way up is short.
-        let above = |key| graph.get(key).map(|node| if moving.contains(&key) { node.parent } else { node.root });
+        let above =
+            |key| graph.get(key).map(|node| if moving.contains(&key) { node.parent } else { node.root });
         let root = root_of(key, &mut roots, above)?;
         let former = graph.root(key)?;
         let node = graph.edit(key)?;

@@ -26,7 +26,8 @@ pub fn turns(graph: &mut Graph, sightings: KeyMap<Turn>, dirty: &mut Dirty) -> R
         }
         let is_new = |call: &&Call| call.claim != Claim::Sole && stored.call(call.key).is_none();
         claims.extend(merged.calls.iter().filter(is_new).map(|call| (call.key, key)));
-        if (merged.origin, merged.began(), &merged.causes) != (stored.origin, stored.began(), &stored.causes) {
+        if (merged.origin, merged.began(), &merged.causes) != (stored.origin, stored.began(), &stored.causes)
+        {
             unlinked.insert(key);
         }
         if merged.session_key() != stored.session_key() {
@@ -57,7 +58,8 @@ fn placing(turn: &Turn) -> impl PartialEq {
 /// The earliest call that `turn` has or equips differently from `other`.
 fn first_difference(turn: &Turn, other: &Turn) -> Time {
     let calls = turn.calls.iter().filter(|call| other.call(call.key) != Some(call)).map(|call| call.time);
-    let asked_at = |tool: &ToolUse| tool.call.and_then(|call| turn.call(call)).map_or(tool.time, |call| call.time);
+    let asked_at =
+        |tool: &ToolUse| tool.call.and_then(|call| turn.call(call)).map_or(tool.time, |call| call.time);
     let tools = turn.tools.iter().filter(|tool| other.tool(tool.key) != Some(tool)).map(asked_at);
     let skills = turn.skills.iter().filter(|used| !other.skills.contains(used)).map(|used| used.time);
     calls.chain(tools).chain(skills).min().unwrap_or(Time::MAX)

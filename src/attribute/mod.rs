@@ -1,6 +1,7 @@
 //! From facts to runs: merge, link, then fold and price the runs that were touched.
 
 mod affected;
+mod ancestors;
 mod description;
 mod dirty;
 mod fold;
@@ -46,7 +47,10 @@ pub struct Absorbed {
 /// Saves facts and brings the runs that they touch up to date. Call it inside a transaction.
 pub fn absorb(ledger: &Ledger, config: &Config, facts: Facts) -> Result<Absorbed> {
     let (mut graph, mut dirty) = (Graph::new(ledger), Dirty::default());
-    let unlinked = merge::turns(&mut graph, facts.turns, &mut dirty)?;
+    let mut unlinked = merge::turns(&mut graph, facts.turns, &mut dirty)?;
+    for session in KeySet::from_iter(facts.driven) {
+        unlinked.extend(ledger.turns_in(session)?);
+    }
     ledger.add_readings(&facts.readings)?;
     merge::totals(ledger, facts.totals, &mut dirty)?;
     link::link(&mut graph, facts.aliases, unlinked, &mut dirty)?;
@@ -68,8 +72,17 @@ fn refold(graph: &mut Graph, config: &Config, mut dirty: Dirty) -> Result<()> {
 
 /// Notes what is installed beside a run's command and skills, where its transcript does not say.
 pub fn note(ledger: &Ledger, config: &Config, run: RunId, notes: Vec<Invocation>) -> Result<()> {
+    amend(ledger, config, run, Turn { notes, ..Turn::default() })
+}
+
+/// Notes the setting of the guard that ended a run.
+pub fn note_stop(ledger: &Ledger, config: &Config, run: RunId, setting: &str) -> Result<()> {
+    amend(ledger, config, run, Turn { stopped_by: Some(setting.into()), ..Turn::default() })
+}
+
+fn amend(ledger: &Ledger, config: &Config, run: RunId, sighting: Turn) -> Result<()> {
     let mut facts = Facts::default();
-    facts.turn(run.0, Turn { notes, ..Turn::default() });
+    facts.turn(run.0, sighting);
     ledger.transaction(|| absorb(ledger, config, facts).map(drop))
 }
 
@@ -88,8 +101,10 @@ pub fn reprice(ledger: &Ledger, config: &Config) -> Result<()> {
     ledger.set_priced_with(Key::default())?;
     for sessions in ledger.sessions()?.chunks(SESSIONS_PER_REPRICE) {
         ledger.transaction(|| {
-            let turns = sessions.iter().map(|&session| ledger.turns_in(session)).collect::<Result<Vec<_>>>()?;
-            let dirty = Dirty { sessions: sessions.iter().copied().collect(), ..Dirty::whole(turns.concat()) };
+            let turns =
+                sessions.iter().map(|&session| ledger.turns_in(session)).collect::<Result<Vec<_>>>()?;
+            let dirty =
+                Dirty { sessions: sessions.iter().copied().collect(), ..Dirty::whole(turns.concat()) };
             refold(&mut Graph::new(ledger), config, dirty)
         })?;
     }
@@ -109,7 +124,10 @@ pub fn explain(ledger: &Ledger, config: &Config, run: RunId) -> Result<Explanati
     let mut affected = Affected::load(&mut Graph::new(ledger), &config.prices, &Dirty::whole([run.0]))?;
     let Some(gathered) = affected.runs.get_mut(&run.0) else { return Ok(Explanation::default()) };
     legs::recall(ledger, gathered)?;
-    Ok(Explanation { calls: fold::priced_calls(gathered, &config.prices), has_busy_agents: gathered.has_busy_agents })
+    Ok(Explanation {
+        calls: fold::priced_calls(gathered, &config.prices),
+        has_busy_agents: gathered.has_busy_agents,
+    })
 }
 
 /// What a hook needs of [`explain`], at a cost that does not grow with the run's calls.

@@ -4,16 +4,24 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 
+use super::ancestors::{Ancestors, Inheritance};
 use super::gather::{Entry, Gathered};
-use super::unrecorded::{self, Ancestors, Unrecorded};
-use crate::model::{Basis, Key, KeyMap, Known, Money, Name, Run, Tokens, Total, sort_by_time};
+use super::unrecorded::{self, Unrecorded, by_model};
+use crate::model::{Basis, Call, Key, KeyMap, Known, Money, Name, Run, Tokens, Total, sort_by_time};
 use crate::pricing::{CanonicalNames, Prices, canonical};
 
 /// A call of the session, with the position of its run.
 struct Member<'a> {
     run: usize,
+    /// The name that the totals have it under.
     model: Name,
     entry: &'a mut Entry,
+}
+
+impl Member<'_> {
+    fn is_on_main_thread(&self) -> bool {
+        self.entry.thread.agent.is_none() && !self.entry.call.compaction
+    }
 }
 
 /// Shares the totals out over calls that lack figures, and returns what is left as a run.
@@ -37,10 +45,9 @@ pub fn settle(
     let mut rest = Unrecorded::default();
     let running = totals.iter().rfind(|total| total.lineage.is_some());
     if let Some(total) = running {
-        let first_own_call = members.first().map(|member| member.entry.call.time);
-        for inherited in ancestors.inherited(&totals, total, first_own_call)? {
-            rest.explain(canonical(&inherited.model), inherited.tokens);
-        }
+        let on_main = members.iter().filter(|member| member.is_on_main_thread());
+        let calls: Vec<_> = on_main.map(|it| (it.entry.call.time, it.entry.call.tokens.output)).collect();
+        inherit(total, ancestors.inherited(&totals, total, &calls)?, &mut members, &mut rest);
     }
     let counted = || totals.iter().filter(|total| total.lineage.is_none()).chain(running);
     for total in counted().filter(|total| !total.models.is_empty()) {
@@ -54,6 +61,29 @@ pub fn settle(
     Ok(rest.into_run(prices, &totals, described))
 }
 
+/// Explains the part of a running total that is another session's, or whose calls are. Where copies name
+/// no origin, either session may hold them, so the calls in the total's own file decide.
+fn inherit(total: &Total, inheritance: Inheritance, members: &mut Vec<Member>, rest: &mut Unrecorded) {
+    for (model, tokens) in by_model(&inheritance.models) {
+        rest.account(model).inherited += tokens;
+    }
+    let mut held = BTreeMap::new();
+    if let Some((until, copies)) = inheritance.unmarked {
+        members.retain(|member| !member.is_on_main_thread() || member.entry.call.time > until);
+        held = by_model(&copies);
+    }
+    for Member { entry, .. } in members.iter().filter(|member| member.is_on_main_thread()) {
+        let Call { asked_model, model, tokens, .. } = &entry.call;
+        *held.entry(canonical(asked_model.as_ref().unwrap_or(model))).or_default() += *tokens;
+    }
+    for (model, own) in total.lineage.iter().flat_map(|lineage| by_model(&lineage.own)) {
+        let elsewhere = own.less(held.get(&model).copied().unwrap_or_default());
+        if elsewhere.output > 0 {
+            rest.account(model).inherited += elsewhere;
+        }
+    }
+}
+
 fn spanned<'m, 'a>(total: &Total, members: &'m mut [Member<'a>]) -> Vec<&'m mut Member<'a>> {
     let is_covered = |member: &&mut Member| {
         let call = &member.entry.call;
@@ -63,8 +93,18 @@ fn spanned<'m, 'a>(total: &Total, members: &'m mut [Member<'a>]) -> Vec<&'m mut 
 }
 
 fn settle_tokens(total: &Total, mut members: Vec<&mut Member>, rest: &mut Unrecorded) {
-    let by_model = unrecorded::by_model(&total.models);
+    let by_model = by_model(&total.models);
+    for member in &mut members {
+        let asked = member.entry.call.asked_model.as_deref().map(canonical);
+        if let Some(asked) = asked.filter(|asked| by_model.contains_key(asked)) {
+            rest.account(asked.clone()).answered_by = Some(canonical(&member.entry.call.model));
+            member.model = asked;
+        }
+    }
     name_models(&by_model, &mut members);
+    for stray in members.iter().filter(|member| !by_model.contains_key(&member.model)) {
+        rest.account(stray.model.clone()).recorded += stray.entry.call.tokens;
+    }
     for (model, reported) in by_model {
         let mut recorded = Tokens::default();
         let mut lacking = Vec::new();
@@ -85,8 +125,9 @@ fn settle_tokens(total: &Total, mut members: Vec<&mut Member>, rest: &mut Unreco
             share_tokens(shared, &mut lacking, basis);
             recorded += shared;
         }
-        rest.report(model.clone(), reported);
-        rest.explain(model, recorded);
+        let account = rest.account(model);
+        account.reported += reported;
+        account.recorded += recorded;
     }
 }
 

@@ -16,7 +16,8 @@ pub fn share(run: &mut Run, loads: &[Vec<Name>]) {
             }
             let shared: Vec<Slice> = run.slices.extract_if(.., |slice| is_its(slice)).collect();
             for (number, &skill) in together.iter().rev().enumerate() {
-                let parts = shared.iter().map(|slice| part_of(slice, skill, number as u64, together.len() as u64));
+                let parts =
+                    shared.iter().map(|slice| part_of(slice, skill, number as u64, together.len() as u64));
                 run.slices.extend(parts);
             }
             run.slices.sort_by(|a, b| a.key().cmp(&b.key()));
@@ -29,7 +30,8 @@ pub fn share(run: &mut Run, loads: &[Vec<Name>]) {
 fn part_of(slice: &Slice, skill: &Name, number: u64, parts: u64) -> Slice {
     let count = |whole: u64| whole / parts + u64::from(number < whole % parts);
     let money = |whole: Money| Money(count(whole.0.unsigned_abs()).cast_signed());
-    let Usage { calls, subagent_calls, tokens, known, cost, causes: whole, unpriced_calls, basis, limit } = slice.usage;
+    let Usage { calls, subagent_calls, tokens, known, cost, causes: whole, unpriced_calls, basis, limit } =
+        slice.usage;
     let mut causes = Causes::default();
     Cause::ALL.into_iter().for_each(|cause| causes[cause] = money(whole[cause]));
     let unexplained_miss = whole[Cause::CacheMiss] - whole.idle_miss - whole.model_miss;
@@ -46,6 +48,16 @@ fn part_of(slice: &Slice, skill: &Name, number: u64, parts: u64) -> Slice {
         basis,
         limit,
     };
-    let tool = |tool: &ToolCost| ToolCost { name: tool.name.clone(), uses: count(tool.uses), tokens: count(tool.tokens), cost: money(tool.cost) };
-    Slice { skill: Some(skill.clone()), usage, tools: slice.tools.iter().map(tool).collect(), ..slice.clone() }
+    let tool = |tool: &ToolCost| ToolCost {
+        name: tool.name.clone(),
+        uses: count(tool.uses),
+        tokens: count(tool.tokens),
+        cost: money(tool.cost),
+    };
+    Slice {
+        skill: Some(skill.clone()),
+        usage,
+        tools: slice.tools.iter().map(tool).collect(),
+        ..slice.clone()
+    }
 }

@@ -1,36 +1,72 @@
 //! What a client's own totals show beyond a session's calls.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::collections::hash_map::Entry;
-
-use anyhow::Result;
 
 use super::settle::apportion;
-use crate::ledger::Ledger;
 use crate::model::{
-    Cause, Causes, Key, KeyMap, Session, Kind, Known, ModelTotal, Money, Name, Run, RunId, Slice, Time, Tokens, Total, Usage,
+    Cause, Causes, Key, Kind, Known, ModelTotal, Money, Name, Run, RunId, Slice, Time, Tokens, Total, Usage,
 };
 use crate::pricing::{Prices, canonical};
 
 /// Less than this is the rounding of billed amounts, not usage.
 const ROUNDING: Money = Money(10_000);
 
+/// What is known under one name of a model, as the totals spell it.
+#[derive(Default)]
+pub struct Account {
+    pub reported: Tokens,
+    /// From the session that this one was forked from.
+    pub inherited: Tokens,
+    pub recorded: Tokens,
+    /// The model that answered, where a gateway or a profile stands between.
+    pub answered_by: Option<Name>,
+}
+
+impl Account {
+    fn rest(&self) -> Tokens {
+        self.reported.less(self.inherited).less(self.recorded)
+    }
+}
+
 #[derive(Default)]
 pub struct Unrecorded {
-    /// By model: what the totals report, and what calls or a parent session explain.
-    models: BTreeMap<Name, (Tokens, Tokens)>,
+    accounts: BTreeMap<Name, Account>,
     money: Money,
     /// Calls have taken all of some billed total, so list prices here would count it twice.
     pub money_was_shared: bool,
 }
 
 impl Unrecorded {
-    pub fn report(&mut self, model: Name, tokens: Tokens) {
-        self.models.entry(model).or_default().0 += tokens;
+    pub fn account(&mut self, model: Name) -> &mut Account {
+        self.accounts.entry(model).or_default()
     }
 
-    pub fn explain(&mut self, model: Name, tokens: Tokens) {
-        self.models.entry(model).or_default().1 += tokens;
+    /// Calls of a model that no total names were asked for under a name that no call has. They go to
+    /// the smallest such name that can hold them, else to all, the largest first.
+    fn match_names(&mut self) {
+        let strays: Vec<_> = self.accounts.extract_if(.., |_, account| account.reported.is_zero()).collect();
+        let mut vacant: Vec<_> = self.accounts.values_mut().filter(|it| it.recorded.is_zero()).collect();
+        for (model, Account { recorded: mut left, inherited, .. }) in strays {
+            left += inherited;
+            let room = vacant.iter().map(|account| account.rest().output).fold(0, u64::saturating_add);
+            if room < left.output {
+                continue;
+            }
+            vacant.sort_by_key(|account| match account.rest() {
+                rest if rest.output >= left.output => Ok(rest.output),
+                rest => Err(Reverse(rest.output)),
+            });
+            for account in &mut vacant {
+                let taken = left.zip(account.rest(), u64::min);
+                account.recorded += taken;
+                account.answered_by = Some(model.clone());
+                left = left.less(taken);
+                if left.output == 0 {
+                    break;
+                }
+            }
+        }
     }
 
     pub fn add_money(&mut self, money: Money) {
@@ -38,19 +74,21 @@ impl Unrecorded {
     }
 
     /// `totals` are the session's, oldest first; `latest` is its last run.
-    pub fn into_run(self, prices: &Prices, totals: &[Total], latest: Option<Run>) -> Run {
+    pub fn into_run(mut self, prices: &Prices, totals: &[Total], latest: Option<Run>) -> Run {
         let (last, latest) = (totals.last().cloned().unwrap_or_default(), latest.unwrap_or_default());
         let slice = |model, tokens, cost| {
             let usage = Usage { tokens, cost, known: Some(Known::Everything), ..Usage::default() };
             Slice { model, usage, ..Slice::default() }
         };
+        self.match_names();
+        let mut rests = BTreeMap::<Name, Tokens>::new();
+        for (name, account) in &self.accounts {
+            *rests.entry(account.answered_by.as_ref().unwrap_or(name).clone()).or_default() += account.rest();
+        }
         let mut slices = Vec::new();
-        for (model, (reported, explained)) in self.models {
-            let tokens = reported.less(explained);
-            if !tokens.is_zero() {
-                let cost = prices.of_sum(&model, last.time, &tokens);
-                slices.push(slice(model, tokens, cost));
-            }
+        for (model, tokens) in rests.into_iter().filter(|(_, tokens)| !tokens.is_zero()) {
+            let cost = prices.of_sum(&model, last.time, &tokens);
+            slices.push(slice(model, tokens, cost));
         }
         let money = if self.money >= ROUNDING { self.money } else { Money::ZERO };
         if money > Money::ZERO && slices.is_empty() {
@@ -93,55 +131,4 @@ pub fn by_model(models: &[ModelTotal]) -> BTreeMap<Name, Tokens> {
         *sums.entry(canonical(&model.model)).or_default() += model.tokens;
     }
     sums
-}
-
-/// Finds what forks have inherited. A session can have thousands, so each list of totals is read once.
-pub struct Ancestors<'a> {
-    ledger: &'a Ledger,
-    /// By session or lineage, oldest first, each with its size.
-    totals: KeyMap<Vec<(Total, u64)>>,
-}
-
-impl<'a> Ancestors<'a> {
-    pub fn new(ledger: &'a Ledger) -> Self {
-        Self { ledger, totals: KeyMap::default() }
-    }
-
-    /// The part of a running total that a fork took over: the last total that its parent wrote before
-    /// the fork's first call of its own. `own` are all the session's totals, oldest first.
-    pub fn inherited(&mut self, own: &[Total], last: &Total, first_call: Option<Time>) -> Result<Vec<ModelTotal>> {
-        let Some(lineage) = &last.lineage else { return Ok(Vec::new()) };
-        let in_lineage = |total: &Total| total.lineage.as_ref().is_some_and(|other| other.key == lineage.key);
-        let first = own.iter().find(|total| in_lineage(total)).unwrap_or(last);
-        let (own_start, own_size) = (by_model(&first.models), recency(first).1);
-        let before = first_call.unwrap_or(first.time.plus_ms(lineage.parent.is_some().into()));
-        let is_sibling = |total: &Total| lineage.parent.is_some() && total.lineage.as_ref().is_some_and(|other| other.parent == lineage.parent);
-        // A running total only grows, which tells a parent from a child.
-        let could_precede = |(total, size): &&(Total, u64)| {
-            let fits = |(model, tokens): (Name, Tokens)| tokens.less(own_start.get(&model).copied().unwrap_or_default()).is_zero();
-            *size <= own_size && !is_sibling(total) && total.session != last.session && in_lineage(total) && by_model(&total.models).into_iter().all(fits)
-        };
-        let latest = |totals: &[(Total, u64)]| {
-            totals[..totals.partition_point(|(total, _)| total.time < before)].iter().rfind(could_precede).cloned()
-        };
-        if let Some(parent) = lineage.parent.as_ref().map(|parent| Session::key(&last.client, parent))
-            && let Some((total, _)) = latest(self.load(parent, Ledger::totals)?)
-        {
-            return Ok(total.models);
-        }
-        let copied = Total { models: lineage.copied.clone(), ..Total::default() };
-        let best = latest(self.load(lineage.key, Ledger::totals_of_lineage)?).filter(|&(_, size)| size >= recency(&copied).1);
-        Ok(best.map_or(copied.models, |(total, _)| total.models))
-    }
-
-    fn load(&mut self, key: Key, read: fn(&Ledger, Key) -> Result<Vec<Total>>) -> Result<&[(Total, u64)]> {
-        Ok(match self.totals.entry(key) {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(slot) => {
-                let mut totals = read(self.ledger, key)?;
-                totals.sort_by_cached_key(recency);
-                slot.insert(totals.into_iter().map(|total| (recency(&total).1, total)).map(|(size, total)| (total, size)).collect())
-            }
-        })
-    }
 }

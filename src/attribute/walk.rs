@@ -4,7 +4,9 @@ use super::apportion;
 use super::gather::Entry;
 use super::split::{Layers, TokenRates, split};
 use crate::ledger::layout;
-use crate::model::{Cause, Causes, Context, MINUTE_MS, Marks, Miss, MissReason, Money, Name, RunId, Time, ToolCost};
+use crate::model::{
+    Cause, Causes, Context, Marks, Miss, MissReason, Money, Name, RunId, Time, ToolCost, cache_lifetime_ms,
+};
 use crate::pricing::Rates;
 
 /// Fewer tokens than this are the cache's rounding, not a miss.
@@ -47,7 +49,14 @@ impl Walk {
     }
 
     /// Explains the next call's `cost`, and adds its tools' part in it to `tools`.
-    pub fn step(&mut self, entry: &Entry, run: RunId, rates: Option<&Rates>, cost: Money, tools: &mut Vec<ToolCost>) -> Step {
+    pub fn step(
+        &mut self,
+        entry: &Entry,
+        run: RunId,
+        rates: Option<&Rates>,
+        cost: Money,
+        tools: &mut Vec<ToolCost>,
+    ) -> Step {
         let call = &entry.call;
         let whole = Causes::only(if call.compaction { Cause::Compaction } else { Cause::Other }, cost);
         for (name, _) in &entry.tools {
@@ -64,7 +73,7 @@ impl Walk {
         }
 
         let (prompt, read) = (call.tokens.prompt(), call.tokens.cache_read);
-        let lifetime = if self.marks.last_write.is_some_and(|(_, is_long)| is_long) { 60 } else { 5 } * MINUTE_MS;
+        let lifetime = cache_lifetime_ms(self.marks.last_write.is_some_and(|(_, is_long)| is_long));
         let last = std::mem::replace(&mut self.marks.last, marks.last.take());
         self.marks.add(marks);
         let startup = if entry.thread.agent.is_none() { self.marks.startup() } else { 0 };
@@ -74,17 +83,21 @@ impl Walk {
         self.inherited = self.inherited.clamp(startup, prompt);
         let context = Context { startup, history: self.inherited - startup, opens_session: last.is_none() };
 
-        let last = last.filter(|last| self.marks.compacted < Some(last.time) && prompt >= last.prompt.div_ceil(2));
+        let last =
+            last.filter(|last| self.marks.compacted < Some(last.time) && prompt >= last.prompt.div_ceil(2));
         let miss = last.as_ref().and_then(|last| {
             let reason = match () {
                 () if last.model != call.model => MissReason::Model,
                 () if call.time > last.time.plus_ms(lifetime) => MissReason::Idle,
                 () => MissReason::Unknown,
             };
-            Some(Miss { tokens: last.prompt.min(prompt).saturating_sub(read), reason }).filter(|miss| miss.tokens >= LEAST_MISS)
+            Some(Miss { tokens: last.prompt.min(prompt).saturating_sub(read), reason })
+                .filter(|miss| miss.tokens >= LEAST_MISS)
         });
-        let layers = Layers { startup, inherited: self.inherited, cached: read + miss.map_or(0, |miss| miss.tokens) };
-        let (mut causes, token_rates) = rates.map_or((whole, TokenRates::default()), |rates| split(call, rates, &layers, cost));
+        let layers =
+            Layers { startup, inherited: self.inherited, cached: read + miss.map_or(0, |miss| miss.tokens) };
+        let (mut causes, token_rates) =
+            rates.map_or((whole, TokenRates::default()), |rates| split(call, rates, &layers, cost));
         match miss.map(|miss| miss.reason) {
             Some(MissReason::Model) => causes.model_miss = causes[Cause::CacheMiss],
             Some(MissReason::Idle) => causes.idle_miss = causes[Cause::CacheMiss],
@@ -100,7 +113,13 @@ impl Walk {
     }
 
     /// Shares the prompt's growth beyond `from` among the tools that were asked for.
-    fn add_results(&mut self, asked: &[(Name, Option<u64>)], mut from: u64, prompt: u64, tools: &mut Vec<ToolCost>) {
+    fn add_results(
+        &mut self,
+        asked: &[(Name, Option<u64>)],
+        mut from: u64,
+        prompt: u64,
+        tools: &mut Vec<ToolCost>,
+    ) {
         let sizes: Option<Vec<u64>> = asked.iter().map(|&(_, size)| size).collect();
         let shares = apportion(prompt.saturating_sub(from), &sizes.unwrap_or_else(|| vec![1; asked.len()]));
         for ((name, _), tokens) in asked.iter().zip(shares).filter(|&(_, tokens)| tokens > 0) {
@@ -117,16 +136,22 @@ impl Walk {
 
     fn charge_results(&mut self, layers: &Layers, prompt: u64, rates: TokenRates, tools: &mut Vec<ToolCost>) {
         // A client may drop old results from the context. Which ones is not known.
-        let (held, room) = (self.results.iter().fold(0, |sum: u64, result| sum.saturating_add(result.1)), prompt - layers.inherited);
+        let (held, room) = (
+            self.results.iter().fold(0, |sum: u64, result| sum.saturating_add(result.1)),
+            prompt - layers.inherited,
+        );
         if held > room {
             let shares = apportion(room, &self.results.iter().map(|result| result.1).collect::<Vec<_>>());
             self.results.iter_mut().zip(shares).for_each(|(result, tokens)| result.1 = tokens);
         }
         for (at, (name, tokens)) in self.results.iter().enumerate() {
             let own = self.newest.iter().filter(|(tool, _)| *tool == at);
-            let beyond_cache = |&(_, (from, to)): &(usize, (u64, u64))| to.min(prompt).saturating_sub(from.max(layers.cached));
+            let beyond_cache = |&(_, (from, to)): &(usize, (u64, u64))| {
+                to.min(prompt).saturating_sub(from.max(layers.cached))
+            };
             let fresh = own.map(beyond_cache).fold(0, u64::saturating_add).min(*tokens);
-            let cost = Money(((tokens - fresh) as f64 * rates.cached + fresh as f64 * rates.fresh).round() as i64);
+            let cost =
+                Money(((tokens - fresh) as f64 * rates.cached + fresh as f64 * rates.fresh).round() as i64);
             ToolCost { name: name.clone(), cost, ..ToolCost::default() }.add_to(tools);
         }
         self.newest.retain(|&(_, (from, to))| from < prompt && to.saturating_add(LEAST_MISS) > prompt);

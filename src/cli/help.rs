@@ -27,10 +27,7 @@ const QUESTIONS: [(&str, &[(&str, &str)]); 6] = [
     ),
     (
         "How much is left?",
-        &[
-            ("limits", "How full your plan's windows are"),
-            ("blocks --active", "Spend in five-hour blocks"),
-        ],
+        &[("limits", "How full your plan's windows are"), ("blocks --active", "Spend in five-hour blocks")],
     ),
     (
         "How do I show it to a team?",
@@ -108,8 +105,10 @@ mod tests {
             assert!(parsed.is_ok(), "{example}");
         }
         let all = Cli::command();
-        let shown = all.get_subcommands().filter(|command| !command.is_hide_set()).map(clap::Command::get_name);
-        let listed: BTreeSet<&str> = super::examples().filter_map(|example| example.split(' ').next()).collect();
+        let shown =
+            all.get_subcommands().filter(|command| !command.is_hide_set()).map(clap::Command::get_name);
+        let listed: BTreeSet<&str> =
+            super::examples().filter_map(|example| example.split(' ').next()).collect();
         assert_eq!(listed, shown.collect());
     }
 }

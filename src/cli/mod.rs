@@ -15,8 +15,8 @@ mod dashboard;
 mod doctor;
 mod export;
 mod forget;
-mod history;
 mod guard;
+mod history;
 mod import;
 mod install;
 mod limits;
@@ -129,9 +129,13 @@ pub fn main() -> ExitCode {
 
 /// Flags before a subcommand are taken for those of the bare report, and a client's name for a subcommand.
 fn with_tip(mut error: clap::Error) -> clap::Error {
-    let Some(command) = error.get(ContextKind::InvalidSubcommand).map(ToString::to_string) else { return error };
+    let Some(command) = error.get(ContextKind::InvalidSubcommand).map(ToString::to_string) else {
+        return error;
+    };
     let tip = match error.kind() {
-        _ if clients::named(&command).is_some() => format!("a client is a filter: cmdmeter daily --client {command}"),
+        _ if clients::named(&command).is_some() => {
+            format!("a client is a filter: cmdmeter daily --client {command}")
+        }
         ErrorKind::ArgumentConflict => format!("put the command first: cmdmeter {command} [OPTIONS]"),
         _ => return error,
     };

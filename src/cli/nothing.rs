@@ -7,8 +7,8 @@ use super::reading::SourceArgs;
 use crate::clients;
 use crate::config::Glob;
 use crate::model::Name;
-use crate::team::Remote;
 use crate::report::{Filter, NO_TEAM, Names, PLAIN_PROMPTS, Query, UNRECORDED};
+use crate::team::Remote;
 
 /// Why the query selects no run.
 pub fn why(app: &App, source: &SourceArgs, query: &Query) -> Result<String> {

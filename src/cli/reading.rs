@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser};
 
-use super::app::warn;
 use super::App;
+use super::app::warn;
 use crate::clients;
 use crate::config::{Config, Glob};
 use crate::ingest::Found;
@@ -41,7 +41,9 @@ pub struct SourceArgs {
 impl SourceArgs {
     /// As [`SourceArgs::open`]; but where `--from` is a URL, that server and an empty ledger.
     pub fn open_or_connect(&self, app: &App) -> Result<(Ledger, Option<Server>)> {
-        let Some(url) = self.from.iter().find(|path| is_url(path)) else { return Ok((self.open(app)?, None)) };
+        let Some(url) = self.from.iter().find(|path| is_url(path)) else {
+            return Ok((self.open(app)?, None));
+        };
         ensure!(self.from.len() == 1, "a server's URL must be the only --from");
         Ok((Ledger::throwaway()?, Some(Server::new(&url.to_string_lossy(), &app.env)?)))
     }
@@ -57,7 +59,8 @@ impl SourceArgs {
 
 fn is_url(path: &Path) -> bool {
     let text = path.to_string_lossy();
-    text.split_once("://").is_some_and(|(scheme, _)| scheme.len() > 1 && scheme.chars().all(char::is_alphanumeric))
+    text.split_once("://")
+        .is_some_and(|(scheme, _)| scheme.len() > 1 && scheme.chars().all(char::is_alphanumeric))
 }
 
 /// A ledger of just what these paths hold.
@@ -76,7 +79,10 @@ pub fn read_paths(
 ) -> Result<()> {
     for path in paths.iter().map(AsRef::as_ref) {
         // A URL may hold a password, so it is not repeated.
-        ensure!(!is_url(path), "only `report` and `why` read from a server; this needs a home, a folder or a file");
+        ensure!(
+            !is_url(path),
+            "only `report` and `why` read from a server; this needs a home, a folder or a file"
+        );
         let found = Found::at(path)?;
         app.scan(ledger, &found)?;
         if !found.sources.is_empty() && !path.is_dir() {

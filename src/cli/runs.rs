@@ -68,7 +68,8 @@ pub fn run(app: &App, args: Args, out: &mut dyn Write) -> Result<Exit> {
         counts = each_listed(&query, &args, |run, overrun| records.write(runs::record(&run, overrun)))?;
         records.finish()?;
     } else {
-        let (mut table, mut marks) = (RunTable::new(query.filter.zone).sorted_by(args.sort), Marks::default());
+        let (mut table, mut marks) =
+            (RunTable::new(query.filter.zone).sorted_by(args.sort), Marks::default());
         counts = each_listed(&query, &args, |run, overrun| {
             table.add(&run, overrun, &mut marks);
             Ok(())
@@ -91,9 +92,14 @@ pub fn run(app: &App, args: Args, out: &mut dyn Write) -> Result<Exit> {
 }
 
 /// Each run comes with the budget that it went over.
-fn each_listed(query: &Query, args: &Args, mut each: impl FnMut(Run, Option<Money>) -> Result<()>) -> Result<Counts> {
+fn each_listed(
+    query: &Query,
+    args: &Args,
+    mut each: impl FnMut(Run, Option<Money>) -> Result<()>,
+) -> Result<Counts> {
     let keeps_the_latest = args.sort == SortBy::Time && args.order.is_none() && args.limit.is_some();
-    let direction = if keeps_the_latest { Direction::Desc } else { args.order.unwrap_or(args.sort.usual_direction()) };
+    let direction =
+        if keeps_the_latest { Direction::Desc } else { args.order.unwrap_or(args.sort.usual_direction()) };
     let is_streamed = args.sort == SortBy::Time && direction == Direction::Asc && args.limit.is_none();
     let mut listing = Listing::new(args.sort, direction, args.limit.map_or(usize::MAX, NonZeroUsize::get));
     let mut counts = Counts::default();
@@ -118,11 +124,16 @@ fn each_listed(query: &Query, args: &Args, mut each: impl FnMut(Run, Option<Mone
 
 fn left_out(args: &Args, counts: &Counts) -> impl Iterator<Item = String> + use<> {
     let limit = args.limit.map(NonZeroUsize::get).filter(|&limit| limit < counts.wanted);
-    let cheap = |least| format!("Left out {} under {}.", human::counted(counts.too_cheap, "run"), human::money(least));
+    let cheap = |least| {
+        format!("Left out {} under {}.", human::counted(counts.too_cheap, "run"), human::money(least))
+    };
     [
-        limit.map(|limit| format!("These are {} of {}.", grouped(limit as u64), grouped(counts.wanted as u64))),
+        limit.map(|limit| {
+            format!("These are {} of {}.", grouped(limit as u64), grouped(counts.wanted as u64))
+        }),
         args.min_cost.filter(|_| counts.too_cheap > 0).map(cheap),
-        (counts.not_commands > 0).then(|| format!("Commands only; --all lists {} more.", grouped(counts.not_commands))),
+        (counts.not_commands > 0)
+            .then(|| format!("Commands only; --all lists {} more.", grouped(counts.not_commands))),
     ]
     .into_iter()
     .flatten()

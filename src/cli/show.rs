@@ -40,7 +40,8 @@ pub fn run(app: &App, args: Args, out: &mut dyn Write) -> Result<Exit> {
     let query = args.filters.query(app, &ledger)?;
     let (id, format) = (args.id.trim(), args.format.format);
     if let Some(session) = session_meant(&ledger, id)? {
-        let session = Session::of(&query, &session)?.ok_or_else(|| anyhow!("the filters leave out session {session}"))?;
+        let session = Session::of(&query, &session)?
+            .ok_or_else(|| anyhow!("the filters leave out session {session}"))?;
         render::session::write(out, format, &session, query.filter.zone)?;
     } else {
         let Some(anatomy) = anatomy(&query, id)? else { bail!(nothing::why(app, &args.source, &query)?) };
@@ -92,7 +93,8 @@ fn latest(query: &Query) -> Result<Option<RunId>> {
     let mut latest = None;
     for period in [(lately, until), (since, lately)] {
         query.with_filter(Filter { period, ..query.filter.clone() }).each(Order::Any, |run| {
-            latest = latest.max(Some((run.kind != Kind::Unrecorded, !run.slices.is_empty(), run.started, run.id)));
+            latest =
+                latest.max(Some((run.kind != Kind::Unrecorded, !run.slices.is_empty(), run.started, run.id)));
             Ok(())
         })?;
         if let Some((true, true, ..)) = latest {
@@ -116,7 +118,11 @@ fn by_prefix(ledger: &Ledger, prefix: &str) -> Result<Run> {
     let found = runs_starting(ledger, prefix)?;
     let live = found.iter().filter(|stored| stored.state == RunState::Live);
     let live: Vec<String> = live.map(|stored| stored.run.id.to_string()).collect();
-    ensure!(live.len() <= 1, "several runs start with {prefix}, such as {}; give more of the id", human::list(&live));
+    ensure!(
+        live.len() <= 1,
+        "several runs start with {prefix}, such as {}; give more of the id",
+        human::list(&live)
+    );
     let Some(stored) = found.into_iter().next() else {
         bail!(
             "no run starts with {prefix}, nor any session: expected `last`, or an id from `cmdmeter runs --all` or \

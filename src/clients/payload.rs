@@ -1,7 +1,7 @@
 //! The JSON object that a client gives its hook.
 
 use std::collections::BTreeMap;
-use std::io::{BufRead, Read};
+use std::io::BufRead;
 
 use anyhow::{Result, bail};
 use serde::Deserialize;

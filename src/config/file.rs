@@ -14,7 +14,8 @@ use super::{Config, Env, PLAIN_PROMPTS, ReceiptMode, Spender, Template, prices};
 use crate::model::Money;
 
 const SETTINGS: [&str; 3] = ["user", "receipt", "export_dir"];
-const TABLES: [&str; 8] = ["prices", "budgets", "guard", "status_line", "aliases", "projects", "teams", "folders"];
+const TABLES: [&str; 8] =
+    ["prices", "budgets", "guard", "status_line", "aliases", "projects", "teams", "folders"];
 
 /// Applies every sound setting in the file, if there is one, and reports the first mistake.
 pub fn read(path: &Path, env: &Env, config: &mut Config) -> anyhow::Result<()> {
@@ -43,7 +44,9 @@ pub fn read(path: &Path, env: &Env, config: &mut Config) -> anyhow::Result<()> {
             "projects" => |row: Entry, config: &mut Config| rename(row, &mut config.projects),
             "teams" => team,
             "guard" => |row: Entry, config: &mut Config| config.guard.read(row),
-            "status_line" => |row: Entry, config: &mut Config| Template::read(row).map(|it| config.status_line = Some(it)),
+            "status_line" => {
+                |row: Entry, config: &mut Config| Template::read(row).map(|it| config.status_line = Some(it))
+            }
             _ => {
                 problems.extend(setting(entry, path, env, config).err());
                 continue;

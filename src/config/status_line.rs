@@ -2,7 +2,8 @@
 
 use super::entry::{Entry, Problem};
 
-const USUAL: &str = "{run} {usual} | session {session} | today {today} | context {context} | {cache} | {limits} | {guard}";
+const USUAL: &str =
+    "{run} {usual} | session {session} | today {today} | context {context} | {cache} | {limits} | {guard}";
 const SEPARATORS: [char; 2] = ['|', '·'];
 
 /// In the order in which they give way on a narrow terminal.

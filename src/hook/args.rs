@@ -38,7 +38,9 @@ impl Args {
                 "-V" | "--version" => {
                     return print(io::stdout(), concat!("cmdmeter-hook ", env!("CARGO_PKG_VERSION")));
                 }
-                flag if flag.starts_with("--with") && words.get(1).is_some_and(|event| event == status_line::EVENT) => {
+                flag if flag.starts_with("--with")
+                    && words.get(1).is_some_and(|event| event == status_line::EVENT) =>
+                {
                     kept = KeptLine::parse(&Vec::from_iter([argument].into_iter().chain(&mut arguments)));
                 }
                 "--plugin" => plugin = arguments.next(),

@@ -81,7 +81,11 @@ fn between_calls(hook: &Hook, run: &Run) -> Result<()> {
     if let Some(Excess { spent, limit }) = Excess::of(cost, limits.warn) {
         let end = limits.stop.filter(|_| !is_paused);
         let end = end.map(|stop| format!(" It will be stopped at {}.", money(stop))).unwrap_or_default();
-        let line = format!("cmdmeter: {title} has cost {} so far, over {} (warn_run).{end}", money(spent), money(limit));
+        let line = format!(
+            "cmdmeter: {title} has cost {} so far, over {} (warn_run).{end}",
+            money(spent),
+            money(limit)
+        );
         return say_once(hook, run.id.0.and("warning"), &line);
     }
     match run.command.as_ref().filter(|_| hook.firing.step == Step::Call && usage.calls == 0) {

@@ -139,14 +139,11 @@ impl Found {
     /// Of a source that can be read by session, only this one is wanted.
     #[must_use]
     pub fn for_session(mut self, session: &Name) -> Self {
-        for source in self.sources.iter_mut().filter(|source| source.client.is_read_by_session(&source.path)) {
+        for source in self.sources.iter_mut().filter(|source| source.client.is_read_by_session(&source.path))
+        {
             (source.key, source.limit) = (source.key.and(session.as_str()), Limit::Session(session.clone()));
         }
         self
-    }
-
-    pub fn has_more_than(&self, read: &KnownSources) -> bool {
-        self.beyond(read).next().is_some()
     }
 
     pub(super) fn beyond(&self, read: &KnownSources) -> impl Iterator<Item = &Source> {

@@ -16,7 +16,7 @@ pub use prose::Prose;
 pub(crate) use record::record;
 pub use scanner::Scanner;
 pub use search::string_after;
-pub use values::{Ignored, Parse, Raw, parse, value_after};
+pub use values::{Ignored, Parse, Raw, parse};
 
 /// A line that could not be understood. It carries nothing, so it can leak nothing.
 #[derive(Debug, PartialEq)]

@@ -25,12 +25,6 @@ pub fn parse<'a, T: Parse<'a>>(line: &'a [u8]) -> Result<T, BadLine> {
     if scanner.rest.trim_ascii().is_empty() { Ok(value) } else { Err(BadLine) }
 }
 
-/// Splits off the value that follows `lead`, as it is written, without looking into it.
-pub fn value_after<'a>(lead: &[u8], bytes: &'a [u8]) -> Option<(&'a [u8], &'a [u8])> {
-    let mut scanner = Scanner::new(bytes.strip_prefix(lead)?);
-    scanner.value().ok().map(|Raw(value)| (value, scanner.rest))
-}
-
 impl<'a> Scanner<'a> {
     #[inline]
     pub fn value<T: Parse<'a>>(&mut self) -> Result<T, BadLine> {

@@ -193,7 +193,10 @@ impl<T: Stored> Stored for KeyMap<T> {
 }
 
 /// A length, then that many items. `take` also gets the item before.
-pub(super) fn take_list<T>(input: &mut Input, take: impl Fn(&mut Input, Option<&T>) -> Result<T>) -> Result<Vec<T>> {
+pub(super) fn take_list<T>(
+    input: &mut Input,
+    take: impl Fn(&mut Input, Option<&T>) -> Result<T>,
+) -> Result<Vec<T>> {
     let length = usize::take(input)?;
     // A damaged length must not exhaust the memory.
     let mut items = Vec::with_capacity(length.min(input.bytes.len()));

@@ -28,13 +28,22 @@ impl Ledger {
     }
 
     pub fn last_leg_before(&self, session: Key, time: Time) -> Result<Option<Leg>> {
-        Ok(self.legs(&format!("{LEG} AND began < ? ORDER BY began DESC, turn DESC LIMIT 1"), (session, time))?.pop())
+        Ok(self
+            .legs(&format!("{LEG} AND began < ? ORDER BY began DESC, turn DESC LIMIT 1"), (session, time))?
+            .pop())
     }
 
     fn legs(&self, sql: &str, params: (Key, Time)) -> Result<Vec<Leg>> {
         let leg = |row: &rusqlite::Row| {
             let (before, own) = decode(row.get_ref(4)?.as_blob()?)?;
-            Ok(Leg { began: row.get(0)?, turn: row.get(1)?, run: RunId(row.get(2)?), forked_from: row.get(3)?, before, own })
+            Ok(Leg {
+                began: row.get(0)?,
+                turn: row.get(1)?,
+                run: RunId(row.get(2)?),
+                forked_from: row.get(3)?,
+                before,
+                own,
+            })
         };
         self.db.prepare_cached(sql)?.query_and_then(params, leg)?.collect()
     }

@@ -5,8 +5,9 @@ use postcard::Result;
 use super::codec::{Input, Stored, layout, put_leaf, take_list, variants};
 use super::{RunState, StoredRun};
 use crate::model::{
-    Basis, Call, Cause, Causes, Claim, Context, Invocation, Kind, Known, LastCall, Lineage, Marks, ModelTotal, Origin,
-    Outcome, Project, Run, Session, SkillUse, Slice, Tier, Tokens, ToolCost, ToolUse, Total, Turn, Usage,
+    Basis, Call, Cause, Causes, Claim, Context, Invocation, Kind, Known, LastCall, Lineage, Marks,
+    ModelTotal, Origin, Outcome, Project, Run, Session, SkillUse, Slice, Tier, Tokens, ToolCost, ToolUse,
+    Total, Turn, Usage,
 };
 
 layout!(Turn: origin, session, start, causes, command, skills, agent, outcome, continuations, project, branch,

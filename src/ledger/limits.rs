@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{Ledger, Order, RunState, StoredRun};
+use super::{Among, Ledger, Order, RunState, Selection, StoredRun};
 use crate::model::{Kind, Limit, LimitReading, Money, Points, RunId, Time};
 
 /// When a run on this machine was at work, and what it cost.
@@ -70,7 +70,8 @@ impl Ledger {
     /// A client's local runs that started in `from..until` and made a call after `after`, oldest first.
     pub fn activity(&self, client: &str, (from, until): (Time, Time), after: Time) -> Result<Vec<Activity>> {
         let mut found = Vec::new();
-        self.each_run((from, until), Order::OldestFirst, |StoredRun { run, state, imported, .. }| {
+        let selection = Selection { period: (from, until), among: Among::All, with_tools: false };
+        self.each_selected(&selection, Order::OldestFirst, |StoredRun { run, state, imported, .. }| {
             let is_own = run.client == client && state == RunState::Live && !imported;
             if is_own && run.kind != Kind::Unrecorded && run.duration_ms.is_some() && run.ended() > after {
                 let cost = run.usage().cost;

@@ -31,7 +31,14 @@ impl Ledger {
 
     /// Returns whether the alias is new.
     pub fn add_alias(&self, Alias { name, time, turn }: Alias) -> Result<bool> {
-        Ok(self.execute("INSERT OR IGNORE INTO aliases VALUES (?, ?, ?)", (name, time, turn.unwrap_or(VACANT)))? == 1)
+        Ok(self.execute(
+            "INSERT OR IGNORE INTO aliases VALUES (?, ?, ?)",
+            (name, time, turn.unwrap_or(VACANT)),
+        )? == 1)
+    }
+
+    pub fn has_alias(&self, name: Key) -> Result<bool> {
+        Ok(self.first("SELECT 1 FROM aliases WHERE name = ?", [name], |_| Ok(()))?.is_some())
     }
 
     /// The turn that `name` means at `time`: see [`Alias`].

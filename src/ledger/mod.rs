@@ -1,8 +1,8 @@
 //! The SQLite ledger: all SQL on our own database is in this folder.
 
 mod backup;
-mod copies;
 mod codec;
+mod copies;
 mod folding;
 mod inventories;
 mod layouts;
@@ -25,19 +25,19 @@ use anyhow::Result;
 use rusqlite::types::{FromSql, FromSqlResult, ToSqlOutput, ValueRef};
 use rusqlite::{Connection, ToSql, Transaction, TransactionBehavior};
 
-pub use copies::Rank;
 pub(crate) use codec::layout;
 pub use codec::{Input, Stored};
+pub use copies::Rank;
 pub use folding::Leg;
 pub use inventories::{InventoryItem, MemberInventory};
 pub use limits::Activity;
-pub use turns::StoredTurn;
 pub use open::{NeedsMigration, advice};
 pub use receipts::EndingMark;
 pub use run_row::{RunState, StoredRun};
 pub use runs::{Among, Order, Selection};
 pub use sharing::{LocalMonth, Serial};
 pub use sources::{Cursor, KnownSources};
+pub use turns::StoredTurn;
 
 use crate::model::{Key, Time};
 

@@ -50,13 +50,16 @@ impl Ledger {
     /// Opens or creates the ledger, waiting at most `patience` for each lock. Fails with
     /// [`NeedsMigration`] where [`Ledger::open`] would migrate.
     pub fn open_briefly(path: &Path, patience: Duration) -> Result<Self> {
-        let ledger = Self { db: connect(path, patience)?, waiting: Waiting::beside(path).and_then(Waiting::join) };
+        let ledger =
+            Self { db: connect(path, patience)?, waiting: Waiting::beside(path).and_then(Waiting::join) };
         if (1..FORMAT).contains(&format_of(&ledger.db)?) {
             bail!(NeedsMigration);
         }
         ledger.upgrade(path)?;
         let log_bytes = fs::metadata(path.with_extension("db-wal")).map_or(0, |log| log.len());
-        ledger.db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, log_bytes < HOOK_LOG_LIMIT_BYTES)?;
+        ledger
+            .db
+            .set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, log_bytes < HOOK_LOG_LIMIT_BYTES)?;
         Ok(ledger)
     }
 
@@ -88,14 +91,17 @@ impl Ledger {
             ),
             0 => {
                 if db.query_row("SELECT count(*) FROM sqlite_schema", [], |row| row.get::<_, i64>(0))? > 0 {
-                    bail!("it is another program's database and was left as it is; set CMDMETER_HOME elsewhere");
+                    bail!(
+                        "it is another program's database and was left as it is; set CMDMETER_HOME elsewhere"
+                    );
                 }
                 db.pragma_update(None, "journal_mode", "WAL")?;
             }
             _ => {
                 let backup = backup_of(path, format);
                 private_file().append(true).open(&backup)?;
-                db.backup(MAIN_DB, &backup, None::<fn(_)>).context("cannot back it up before migrating it")?;
+                db.backup(MAIN_DB, &backup, None::<fn(_)>)
+                    .context("cannot back it up before migrating it")?;
             }
         }
         migrate(self, format)
@@ -104,7 +110,8 @@ impl Ledger {
     /// Removes the copies that were made before migrations, which hold whatever has been forgotten since.
     pub fn remove_backups(&self) -> Result<()> {
         let Some(path) = self.db.path().filter(|path| !path.is_empty()) else { return Ok(()) };
-        let mut backups = (1..FORMAT).map(|format| backup_of(Path::new(path), format)).filter(|backup| backup.exists());
+        let mut backups =
+            (1..FORMAT).map(|format| backup_of(Path::new(path), format)).filter(|backup| backup.exists());
         Ok(backups.try_for_each(fs::remove_file)?)
     }
 }

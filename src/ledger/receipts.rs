@@ -30,16 +30,26 @@ impl Ledger {
     pub fn recent_loads(&self, skill: &str) -> Result<Vec<Run>> {
         let sql = "SELECT record FROM uses CROSS JOIN run_records USING (started, key)
                    WHERE name = ? AND typed = 0 AND cost NOT NULL ORDER BY uses.started DESC LIMIT ?";
-        Ok(self.records(sql, (skill, RECENT_LOADS))?.into_iter().map(|stored: StoredRun| stored.run).collect())
+        Ok(self
+            .records(sql, (skill, RECENT_LOADS))?
+            .into_iter()
+            .map(|stored: StoredRun| stored.run)
+            .collect())
     }
 
     /// What the local runs have cost that started since the beginning of a day, in any time zone.
     pub fn spend_since(&self, day: Time) -> Result<Money> {
-        self.total_cost("SELECT total(cost) FROM spend WHERE quarter >= ?", [day.0.div_euclid(QUARTER_HOUR_MS)])
+        self.total_cost(
+            "SELECT total(cost) FROM spend WHERE quarter >= ?",
+            [day.0.div_euclid(QUARTER_HOUR_MS)],
+        )
     }
 
     pub fn spend_in(&self, client: &str, session: &str) -> Result<Money> {
-        self.total_cost("SELECT total(cost) FROM run_rows WHERE session = ? AND client = ?", [session, client])
+        self.total_cost(
+            "SELECT total(cost) FROM run_rows WHERE session = ? AND client = ?",
+            [session, client],
+        )
     }
 
     fn total_cost(&self, sql: &str, params: impl rusqlite::Params) -> Result<Money> {

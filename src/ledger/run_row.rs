@@ -57,14 +57,21 @@ struct SliceJson<'a> {
 
 impl<'a> From<&'a Slice> for SliceJson<'a> {
     fn from(Slice { model, skill, agent, usage, tools }: &'a Slice) -> Self {
-        let (prompt, output) = (|count| usage.knows_prompt().then_some(count), |count| usage.knows_output().then_some(count));
+        let (prompt, output) =
+            (|count| usage.knows_prompt().then_some(count), |count| usage.knows_output().then_some(count));
         let tokens = usage.tokens;
         Self {
             model,
             skill: skill.as_deref(),
             agent: agent.as_deref(),
             calls: usage.calls,
-            tokens: [prompt(tokens.input), prompt(tokens.cache_read), prompt(tokens.cache_write), output(tokens.output), output(tokens.reasoning)],
+            tokens: [
+                prompt(tokens.input),
+                prompt(tokens.cache_read),
+                prompt(tokens.cache_write),
+                output(tokens.output),
+                output(tokens.reasoning),
+            ],
             cost: usage.cost,
             own: usage.own_cost(),
             causes: usage.cost.map(|_| Cause::ALL.map(|cause| usage.causes[cause])),
@@ -109,7 +116,11 @@ impl Ledger {
         self.execute(sql, (stored.run.started.0.div_euclid(QUARTER_HOUR_MS), cost.0)).map(drop)
     }
 
-    fn save_row(&self, StoredRun { run, state, imported, changed, .. }: &StoredRun, cost: Option<Money>) -> Result<()> {
+    fn save_row(
+        &self,
+        StoredRun { run, state, imported, changed, .. }: &StoredRun,
+        cost: Option<Money>,
+    ) -> Result<()> {
         let of_command = |part: fn(&Invocation) -> Option<&str>| run.command.as_ref().and_then(part);
         let slices: Vec<SliceJson> = run.slices.iter().map(SliceJson::from).collect();
         let values = params![
@@ -139,7 +150,8 @@ impl Ledger {
             serde_json::to_string(&slices)?,
             cost.map(|cost| cost.0),
         ];
-        let sql = "INSERT OR REPLACE INTO run_rows VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,NULL)";
+        let sql =
+            "INSERT OR REPLACE INTO run_rows VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,NULL)";
         self.execute(sql, values).map(drop)
     }
 }

@@ -8,7 +8,8 @@ use super::{Ledger, StoredRun};
 use crate::model::{Name, RunId, Time};
 
 /// Runs' records, by conditions on the columns of `run_rows`.
-pub(super) const BY_ROW: &str = "SELECT record, serial FROM run_rows CROSS JOIN run_records USING (started, key)";
+pub(super) const BY_ROW: &str =
+    "SELECT record, serial FROM run_rows CROSS JOIN run_records USING (started, key)";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Order {
@@ -48,17 +49,26 @@ impl StoredRun {
 impl Ledger {
     /// The run with this id, in any state.
     pub fn run(&self, id: RunId) -> Result<Option<StoredRun>> {
-        let sql = "SELECT record FROM run_rows CROSS JOIN run_records USING (started, key) WHERE run_rows.key = ?";
+        let sql =
+            "SELECT record FROM run_rows CROSS JOIN run_records USING (started, key) WHERE run_rows.key = ?";
         self.first(sql, [id.0], StoredRun::from_row)
     }
 
     /// Up to `limit` runs, in any state, whose ids lie in a range; the live ones first.
     pub fn runs_between(&self, first: RunId, last: RunId, limit: u32) -> Result<Vec<StoredRun>> {
-        self.records(&format!("{BY_ROW} WHERE key BETWEEN ? AND ? ORDER BY state, key LIMIT ?"), (first.0, last.0, limit))
+        self.records(
+            &format!("{BY_ROW} WHERE key BETWEEN ? AND ? ORDER BY state, key LIMIT ?"),
+            (first.0, last.0, limit),
+        )
     }
 
     /// Streams the runs, in any state, that started in a period.
-    pub fn each_run(&self, period: (Time, Time), order: Order, each: impl FnMut(StoredRun) -> Result<()>) -> Result<()> {
+    pub fn each_run(
+        &self,
+        period: (Time, Time),
+        order: Order,
+        each: impl FnMut(StoredRun) -> Result<()>,
+    ) -> Result<()> {
         self.each_selected(&Selection { period, among: Among::All, with_tools: true }, order, each)
     }
 
@@ -74,18 +84,32 @@ impl Ledger {
             Among::All => (format!("{period} AND ?3 = '[]'"), &[][..]),
             Among::Sessions(ids) => {
                 let rows = "json_each(?3) CROSS JOIN run_rows ON session = value";
-                (format!("(run_records.started, run_records.key) IN (SELECT started, run_rows.key FROM {rows} WHERE {period})"), &ids[..])
+                (
+                    format!(
+                        "(run_records.started, run_records.key) IN (SELECT started, run_rows.key FROM {rows} WHERE {period})"
+                    ),
+                    &ids[..],
+                )
             }
             Among::Uses(names) => {
                 let uses = "uses WHERE name IN (SELECT value FROM json_each(?3)) AND typed IN (0, 1)";
-                (format!("(run_records.started, run_records.key) IN (SELECT started, key FROM {uses} AND {period})"), &names[..])
+                (
+                    format!(
+                        "(run_records.started, run_records.key) IN (SELECT started, key FROM {uses} AND {period})"
+                    ),
+                    &names[..],
+                )
             }
         };
         let (join, order) = match order {
             Order::Any | Order::OldestFirst => ("", "started, key"),
-            Order::WithFollowUps => ("CROSS JOIN run_rows USING (started, key)", "coalesce(follows, key), follows"),
+            Order::WithFollowUps => {
+                ("CROSS JOIN run_rows USING (started, key)", "coalesce(follows, key), follows")
+            }
         };
-        let mut query = self.db.prepare_cached(&format!("SELECT record FROM run_records {join} WHERE {condition} ORDER BY {order}"))?;
+        let mut query = self.db.prepare_cached(&format!(
+            "SELECT record FROM run_records {join} WHERE {condition} ORDER BY {order}"
+        ))?;
         let mut rows = query.query((from, until, serde_json::to_string(names)?))?;
         while let Some(row) = rows.next()? {
             let mut input = Input { skips_tools: !with_tools, ..Input::of(row.get_ref(0)?.as_blob()?)? };
@@ -95,7 +119,12 @@ impl Ledger {
     }
 
     /// Streams a session's live local runs, newest first, until `each` returns false.
-    pub fn each_run_in(&self, client: &str, session: &str, mut each: impl FnMut(StoredRun) -> bool) -> Result<()> {
+    pub fn each_run_in(
+        &self,
+        client: &str,
+        session: &str,
+        mut each: impl FnMut(StoredRun) -> bool,
+    ) -> Result<()> {
         let sql = "SELECT record FROM run_rows CROSS JOIN run_records USING (started, key)
                    WHERE session = ? AND client = ? AND state = 0 AND session_key NOT NULL
                    ORDER BY run_rows.started DESC, run_rows.key DESC";

@@ -28,7 +28,13 @@ impl Ledger {
     pub fn turn(&self, key: Key) -> Result<Option<StoredTurn>> {
         self.first("SELECT record, parent, root, shelved FROM turns WHERE key = ?", [key], |row| {
             let turn = decode(row.get_ref(0)?.as_blob()?)?;
-            Ok(StoredTurn { turn, parent: row.get(1)?, root: row.get(2)?, shelved: row.get(3)?, has_stale_shelves: false })
+            Ok(StoredTurn {
+                turn,
+                parent: row.get(1)?,
+                root: row.get(2)?,
+                shelved: row.get(3)?,
+                has_stale_shelves: false,
+            })
         })
     }
 
@@ -54,8 +60,10 @@ impl Ledger {
             stored.shelved = stored.shelved.max(Some(until));
         }
         let StoredTurn { turn, parent, root, shelved, .. } = &*stored;
-        let row_time = turn.calls.iter().map(|call| call.time).max().filter(|_| turn.origin == Origin::LogRow);
-        let values = (key, parent, root, turn.session_key(), row_time.unwrap_or(Time::MAX), shelved, encode(turn));
+        let row_time =
+            turn.calls.iter().map(|call| call.time).max().filter(|_| turn.origin == Origin::LogRow);
+        let values =
+            (key, parent, root, turn.session_key(), row_time.unwrap_or(Time::MAX), shelved, encode(turn));
         self.execute("INSERT OR REPLACE INTO turns VALUES (?, ?, ?, ?, ?, ?, ?)", values).map(drop)
     }
 
@@ -73,7 +81,10 @@ impl Ledger {
     }
 
     pub fn sessions(&self) -> Result<Vec<Key>> {
-        self.column("SELECT session FROM turns WHERE session IS NOT NULL UNION SELECT session FROM totals", [])
+        self.column(
+            "SELECT session FROM turns WHERE session IS NOT NULL UNION SELECT session FROM totals",
+            [],
+        )
     }
 }
 
@@ -88,6 +99,7 @@ fn take_older_calls(turn: &mut Turn) -> Option<(Time, Turn)> {
     let calls: Vec<_> = turn.calls.extract_if(.., |call| call.time < kept_from).collect();
     let until = calls.iter().map(|call| call.time).max()?;
     let keys: KeySet = calls.iter().map(|call| call.key).collect();
-    let tools = turn.tools.extract_if(.., |tool| tool.call.map_or(tool.time <= until, |call| keys.contains(&call)));
+    let tools =
+        turn.tools.extract_if(.., |tool| tool.call.map_or(tool.time <= until, |call| keys.contains(&call)));
     Some((until, Turn { calls, tools: tools.collect(), ..Turn::default() }))
 }

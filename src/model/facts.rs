@@ -11,6 +11,8 @@ pub struct Facts {
     pub aliases: Vec<Alias>,
     pub totals: Vec<Total>,
     pub readings: Vec<LimitReading>,
+    /// The sessions that have new aliases from [`Facts::drive`].
+    pub driven: Vec<Key>,
 }
 
 impl Facts {
@@ -57,6 +59,13 @@ impl Facts {
         self.aliases.push(Alias { name, time, turn: None });
     }
 
+    /// Says that from `time` on, what is typed in another client's session is typed by `turn`, or by nobody.
+    /// That work joins the turn's run, where it replaces the log rows that are marked as copies.
+    pub fn drive(&mut self, session: Key, time: Time, turn: Option<Key>) {
+        self.aliases.push(Alias { name: session, time, turn });
+        self.driven.push(session);
+    }
+
     pub fn total(&mut self, total: Total) {
         self.totals.push(total);
     }
@@ -72,7 +81,7 @@ impl Facts {
         }
         for total in &mut self.totals {
             (total.client, total.reader) = (client.clone(), reader);
-            let copied = total.lineage.iter_mut().flat_map(|lineage| &mut lineage.copied);
+            let copied = total.lineage.iter_mut().flat_map(|it| it.copied.iter_mut().chain(&mut it.own));
             total.models.iter_mut().chain(copied).for_each(|sum| drop_folders(&mut sum.model));
         }
     }
@@ -87,6 +96,7 @@ impl Facts {
         self.aliases.append(&mut other.aliases);
         self.totals.append(&mut other.totals);
         self.readings.append(&mut other.readings);
+        self.driven.append(&mut other.driven);
     }
 
     /// A rough measure of the work and memory that these facts stand for.

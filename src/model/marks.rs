@@ -1,4 +1,4 @@
-use super::{Call, Name, RunId, Time};
+use super::{Call, MINUTE_MS, Name, RunId, Time};
 
 /// What some calls of a thread leave behind for the causes of later ones. Adding is the same in any order.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -52,4 +52,9 @@ impl Marks {
     pub fn startup(&self) -> u64 {
         self.first.map(|(_, tokens)| tokens).min(self.least_prompt).unwrap_or(0)
     }
+}
+
+/// How long a cache lasts after its last use.
+pub fn cache_lifetime_ms(is_long_lived: bool) -> i64 {
+    MINUTE_MS * if is_long_lived { 60 } else { 5 }
 }

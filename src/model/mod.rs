@@ -24,7 +24,7 @@ pub use facts::Facts;
 pub use invocation::{Invocation, SkillUse};
 pub use key::{Key, KeyMap, KeySet, RunId};
 pub use limit::{Limit, LimitReading, MINUTE_MS, Points};
-pub use marks::{LastCall, Marks};
+pub use marks::{LastCall, Marks, cache_lifetime_ms};
 pub use money::Money;
 pub use root::root_of;
 pub use run::{Basis, Kind, Run, Slice, Trigger, Usage};

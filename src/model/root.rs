@@ -13,7 +13,10 @@ pub fn root_of<E>(
             break root;
         }
         if let Some(&circle) = steps.get(&key) {
-            break steps.iter().filter(|&(_, &step)| step >= circle).fold(key, |least, (&key, _)| least.min(key));
+            break steps
+                .iter()
+                .filter(|&(_, &step)| step >= circle)
+                .fold(key, |least, (&key, _)| least.min(key));
         }
         steps.insert(key, steps.len());
         match parent_of(key)? {

@@ -60,7 +60,7 @@ pub enum Origin {
     LogRow,
     /// A subagent's task.
     Task,
-    /// The user typed it. It opens a run, whatever causes it lists.
+    /// The user typed it. It opens a run, whatever causes it lists, unless another client drives its session.
     Typed,
 }
 

@@ -45,9 +45,11 @@ fn picture(steps: &[Step]) -> Vec<String> {
     let size = |steps: &[Step]| steps.iter().map(|step| step.tokens).max().unwrap_or_default() as f64;
     let peak = size(steps);
     let bars = columns().map(|column| LEVELS[(size(column) / peak * 7.0).round() as usize]).collect();
-    let marks = MARKS.iter().filter(|(.., applies)| steps.iter().any(applies)).map(|(mark, meaning, applies)| {
-        let line: String = columns().map(|column| if column.iter().any(applies) { *mark } else { ' ' }).collect();
-        format!("{line}  {meaning}")
-    });
+    let marks =
+        MARKS.iter().filter(|(.., applies)| steps.iter().any(applies)).map(|(mark, meaning, applies)| {
+            let line: String =
+                columns().map(|column| if column.iter().any(applies) { *mark } else { ' ' }).collect();
+            format!("{line}  {meaning}")
+        });
     [bars].into_iter().chain(marks).collect()
 }

@@ -55,10 +55,13 @@ pub(super) fn stop_line(run: &Run) -> Option<String> {
 fn missing_line(run: &Run) -> Option<String> {
     let rest = match run.missing_tokens {
         0 => "what they used is not known".to_owned(),
-        tokens => format!("their parents recorded {} tokens, which are in no figure here", human::count(tokens)),
+        tokens => {
+            format!("their parents recorded {} tokens, which are in no figure here", human::count(tokens))
+        }
     };
     let agents = human::counted(run.missing_agents.into(), "subagent");
-    (run.missing_agents > 0).then(|| format!("Missing: it launched {agents} whose transcripts were not found; {rest}."))
+    (run.missing_agents > 0)
+        .then(|| format!("Missing: it launched {agents} whose transcripts were not found; {rest}."))
 }
 
 /// Its name in JSON, and its words after a count.
@@ -83,10 +86,11 @@ fn cache_line(anatomy: &Anatomy, usage: &Usage) -> Option<String> {
     if anatomy.misses.is_empty() {
         return Some(format!("{hits}, but misses added {toll}."));
     }
-    let reasons = [MissReason::Idle, MissReason::Model, MissReason::Unknown].into_iter().filter_map(|reason| {
-        let count = anatomy.misses.iter().filter(|miss| miss.reason == reason).count();
-        (count > 0).then(|| format!("{} {}", human::counted(count as u64, "time"), miss_reason(reason).1))
-    });
+    let reasons =
+        [MissReason::Idle, MissReason::Model, MissReason::Unknown].into_iter().filter_map(|reason| {
+            let count = anatomy.misses.iter().filter(|miss| miss.reason == reason).count();
+            (count > 0).then(|| format!("{} {}", human::counted(count as u64, "time"), miss_reason(reason).1))
+        });
     let tokens = human::count(anatomy.misses.iter().fold(0, |sum, miss| miss.tokens.saturating_add(sum)));
     let reasons = human::list(&reasons.collect::<Vec<_>>());
     Some(format!("{hits}, but misses added {toll}: {tokens} tokens were paid for again, {reasons}."))

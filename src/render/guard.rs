@@ -6,7 +6,9 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::human::{self, counted, money};
-use super::{Column, Format, Record, Records, Table, heading, note, object, paragraph, runs, text, write_json};
+use super::{
+    Column, Format, Record, Records, Table, heading, note, object, paragraph, runs, text, write_json,
+};
 use crate::config::{Guard, RunLimits};
 use crate::guard::{Excess, Stop};
 use crate::model::{Money, Run, Time};
@@ -31,7 +33,8 @@ impl Sheet<'_> {
         match format {
             Format::Json => write_json(out, &self.document()),
             Format::Csv => {
-                let sample = Cut { run: Run::default(), stop: Stop::Run, limit: Money::ZERO, saving: Money::ZERO };
+                let sample =
+                    Cut { run: Run::default(), stop: Stop::Run, limit: Money::ZERO, saving: Money::ZERO };
                 Records::write_all(out, format, &record(&sample), self.replay.cuts.iter().map(record))
             }
             Format::Table | Format::Markdown => self.write_for_people(out, format),
@@ -43,10 +46,9 @@ impl Sheet<'_> {
     }
 
     fn document(&self) -> Value {
-        let (guard, replay, dollars) = (self.guard, &self.replay, |limit: Option<Money>| limit.map(Money::dollars));
-        let command = |(pattern, RunLimits { warn, stop }): (&str, _)| {
-            json!({"command": pattern, "warn_run": dollars(warn), "stop_run": dollars(stop)})
-        };
+        let (guard, replay, dollars) =
+            (self.guard, &self.replay, |limit: Option<Money>| limit.map(Money::dollars));
+        let command = |(pattern, RunLimits { warn, stop }): (&str, _)| json!({"command": pattern, "warn_run": dollars(warn), "stop_run": dollars(stop)});
         let candidate = |it: &Candidate| {
             json!({
                 "limit": it.stop.as_str(), "limit_usd": it.limit.dollars(),
@@ -73,7 +75,11 @@ impl Sheet<'_> {
         heading(out, format, &self.state())?;
         paragraph(out, format, &self.day())?;
         if let Some(threshold) = self.guard.notice_above {
-            paragraph(out, format, &format!("Commands that usually cost over {} say so first.", money(threshold)))?;
+            paragraph(
+                out,
+                format,
+                &format!("Commands that usually cost over {} say so first.", money(threshold)),
+            )?;
         }
         text::gap(out, format)?;
         if self.guard.any_run != RunLimits::default() || !self.guard.patterns.is_empty() {
@@ -112,7 +118,8 @@ impl Sheet<'_> {
     fn day(&self) -> String {
         let spent = format!("Today's runs have cost {}", money(self.today));
         let Some(limit) = self.guard.stop_day else { return spent + "." };
-        let is_refusing = Excess::of(self.today, Some(limit)).is_some() && self.pause_end.is_none() && !self.is_trial;
+        let is_refusing =
+            Excess::of(self.today, Some(limit)).is_some() && self.pause_end.is_none() && !self.is_trial;
         let advice = if is_refusing { " Prompts are refused until `cmdmeter guard pause`." } else { "" };
         format!("{spent} of {} (stop_day).{advice}", money(limit))
     }
@@ -120,17 +127,23 @@ impl Sheet<'_> {
     fn verdict(&self) -> String {
         let Replay { runs, cost, warned, stopped, cuts, .. } = &self.replay;
         let past = format!("Of {} ({}), these limits would have", counted(*runs, "past run"), money(*cost));
-        let warned = if *warned > 0 { format!(" warned of {} and", human::grouped(*warned)) } else { String::new() };
+        let warned =
+            if *warned > 0 { format!(" warned of {} and", human::grouped(*warned)) } else { String::new() };
         let cut = match cuts.len() as u64 {
             0 => "none".to_owned(),
             count => format!("{}, saving up to {}", human::grouped(count), money(self.replay.saving())),
         };
-        let real = if *stopped > 0 { format!(" The guard did stop {}.", human::grouped(*stopped)) } else { String::new() };
+        let real = if *stopped > 0 {
+            format!(" The guard did stop {}.", human::grouped(*stopped))
+        } else {
+            String::new()
+        };
         format!("{past}{warned} stopped {cut}.{real}")
     }
 
     fn limit_table(&self) -> Table {
-        let mut table = Table::new([Column::text("Runs"), Column::number("warn_run"), Column::number("stop_run")]);
+        let mut table =
+            Table::new([Column::text("Runs"), Column::number("warn_run"), Column::number("stop_run")]);
         let others = if self.guard.patterns.is_empty() { "All" } else { "All others" };
         let cell = |limit: Option<Money>| limit.map_or_else(|| "-".to_owned(), money);
         for (name, limits) in self.by_command().chain([(others, self.guard.any_run)]) {
@@ -149,7 +162,8 @@ impl Sheet<'_> {
             Column::number("Saving"),
         ]);
         let cuts = &self.replay.cuts;
-        let (listed, rest) = cuts.split_at(if self.lists_all { cuts.len() } else { cuts.len().min(MOST_RUNS) });
+        let (listed, rest) =
+            cuts.split_at(if self.lists_all { cuts.len() } else { cuts.len().min(MOST_RUNS) });
         for Cut { run, stop, saving, .. } in listed {
             table.row([
                 human::short_id(run.id),
@@ -160,13 +174,18 @@ impl Sheet<'_> {
                 money(*saving),
             ]);
         }
-        table.notes((!rest.is_empty()).then(|| format!("--all shows {} more.", human::grouped(rest.len() as u64))));
+        table.notes(
+            (!rest.is_empty()).then(|| format!("--all shows {} more.", human::grouped(rest.len() as u64))),
+        );
         table
     }
 
     fn candidate_table(&self) -> Table {
-        let mut table =
-            Table::new([Column::line("This limit alone"), Column::number("Would have stopped"), Column::number("Saving up to")]);
+        let mut table = Table::new([
+            Column::line("This limit alone"),
+            Column::number("Would have stopped"),
+            Column::number("Saving up to"),
+        ]);
         for Candidate { stop, limit, over, out_of, saving } in &self.replay.candidates {
             let all = counted(*out_of, if *stop == Stop::Day { "day" } else { "run" });
             let setting = format!("{} = {}", stop.as_str(), limit.dollars());

@@ -24,7 +24,9 @@ pub mod why;
 
 pub use marks::Marks;
 pub use prices::PriceSheet;
-pub use records::{Record, Records, object, own_cost_field, run_record, usage_fields, write_json};
+pub use records::{
+    Record, Records, limit_field, object, own_cost_field, run_record, usage_fields, write_json,
+};
 pub use table::{Column, Table};
 pub use text::{heading, note, paragraph};
 

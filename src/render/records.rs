@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::Format;
-use crate::model::{Kind, Money, Name, Outcome, Run, Usage, is_active};
+use crate::model::{Kind, Money, Name, Outcome, Points, Run, Usage, is_active};
 use crate::text::harmless_cell;
 
 pub type Field = (&'static str, Value);
@@ -123,6 +123,10 @@ pub fn usage_fields(usage: &Usage, counts_calls: bool) -> [Field; 10] {
 /// It is not among [`usage_fields`], since a CSV's newer columns come last.
 pub fn own_cost_field(usage: &Usage) -> Field {
     ("own_cost_usd", usage.own_cost().map(Money::dollars).into())
+}
+
+pub fn limit_field(usage: &Usage) -> Field {
+    ("limit_percent", usage.limit.map(Points::percent).into())
 }
 
 pub fn run_record(run: &Run) -> Record {

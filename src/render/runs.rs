@@ -1,6 +1,6 @@
 //! Lists of runs.
 
-use super::{Column, Marks, Record, Table, human, own_cost_field, run_record};
+use super::{Column, Marks, Record, Table, human, limit_field, own_cost_field, run_record};
 use crate::model::{Kind, Money, Name, Outcome, Run, Trigger, Usage};
 use crate::report::{SortBy, Zone};
 
@@ -58,6 +58,7 @@ pub fn record(run: &Run, overrun: Option<Money>) -> Record {
         ("stopped_by", run.stopped_by.as_ref().map(Name::as_str).into()),
         ("missing_agents", run.missing_agents.into()),
         ("missing_tokens", run.missing_tokens.into()),
+        limit_field(&run.usage()),
     ]);
     record
 }
@@ -114,7 +115,8 @@ impl RunTable {
     pub fn finish_with_total(self, marks: &mut Marks) -> Table {
         let (runs, calls) = (human::counted(self.runs, "run"), human::grouped(self.sum.calls));
         let (tokens, cost) = (marks.tokens(&self.sum), marks.cost(&self.sum));
-        let total = ["Total", "", &runs, "", "", "", "", "", &calls, "", &tokens, &cost, ""].map(str::to_owned);
+        let total =
+            ["Total", "", &runs, "", "", "", "", "", &calls, "", &tokens, &cost, ""].map(str::to_owned);
         let (total, overruns) = (shown(total, self.has_columns()), self.overruns);
         let mut table = self.finish();
         table.total(total);

@@ -8,8 +8,8 @@ use anyhow::Result;
 use super::runs::{self, RunTable};
 use super::why::causes::{self, causes_value, tools_value};
 use super::{
-    Format, Marks, Record, Records, heading, human, note, object, own_cost_field, paragraph, text, usage_fields,
-    write_json,
+    Format, Marks, Record, Records, heading, human, note, object, own_cost_field, paragraph, text,
+    usage_fields, write_json,
 };
 use crate::model::{Kind, Name, Run};
 use crate::report::{Session, Zone};
@@ -29,7 +29,8 @@ pub fn write(out: &mut dyn Write, format: Format, session: &Session, zone: Zone)
 }
 
 fn names<'a>(session: &'a Session, of: fn(&Run) -> Option<&Name>) -> Vec<&'a str> {
-    let names: BTreeSet<&str> = session.runs.iter().filter_map(|(run, _)| of(run)).map(Name::as_str).collect();
+    let names: BTreeSet<&str> =
+        session.runs.iter().filter_map(|(run, _)| of(run)).map(Name::as_str).collect();
     names.into_iter().collect()
 }
 
@@ -54,7 +55,11 @@ fn write_for_people(out: &mut dyn Write, format: Format, session: &Session, zone
     let mut marks = Marks::default();
     let count = session.runs.iter().filter(|(run, _)| run.kind != Kind::Unrecorded).count() as u64;
     let (cost, tokens) = (marks.cost(usage), marks.tokens(usage));
-    heading(out, format, &format!("Session {id}  {cost} · {tokens} tokens · {}", human::counted(count, "run")))?;
+    heading(
+        out,
+        format,
+        &format!("Session {id}  {cost} · {tokens} tokens · {}", human::counted(count, "run")),
+    )?;
     let mut facts = vec![
         format!("{} to {}", zone.minute(*first), zone.minute(*last)),
         human::list(&names(session, |run| Some(&run.client))),

@@ -86,7 +86,8 @@ impl Column {
 
     fn need<'a>(&self, cells: impl Iterator<Item = &'a String> + Clone) -> Need {
         let title = self.heading().lines().map(measure_text_width).fold(1, usize::max);
-        let full = cells.clone().flat_map(|cell| cell.lines()).map(measure_text_width).fold(title, usize::max);
+        let full =
+            cells.clone().flat_map(|cell| cell.lines()).map(measure_text_width).fold(title, usize::max);
         if matches!(self.content, Content::Number | Content::Bar) {
             return Need { full, claim: full, spare: 0, least: full, rank: self.rank };
         }

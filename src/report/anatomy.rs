@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 
 use super::kinds::{TokenKind, cost_by_kind};
+use super::limits::Shares;
 use super::tree::{self, Branch};
 use super::{Filter, Query, Samples, dearest_tools};
 use crate::attribute::{self, PricedCall};
@@ -65,7 +66,8 @@ impl Standing {
 
 impl Anatomy {
     /// Takes a stored run; `None` if the filters do not select it.
-    pub fn of(query: &Query, stored: Run) -> Result<Option<Self>> {
+    pub fn of(query: &Query, mut stored: Run) -> Result<Option<Self>> {
+        Shares::new(query.ledger)?.fill(&mut stored)?;
         let overrun = query.overrun(&stored);
         let all_slices = stored.slices.len();
         let is_selected = query.selects(&stored, RunState::Live);

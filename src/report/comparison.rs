@@ -98,8 +98,12 @@ impl<'a> Comparison<'a> {
         let blame = |measure, has_risen| {
             if has_risen { driver(prices, measure, base, head) } else { driver(prices, measure, head, base) }
         };
-        let whole = means::mean(&head.costs).zip(means::mean(&base.costs)).map(|(after, before)| after / before - 1.0);
-        let is_far_off = |change: &f64| verdict == Verdict::NoClearChange && measure == Measure::Own && change.abs() > FAR_OFF;
+        let whole = means::mean(&head.costs)
+            .zip(means::mean(&base.costs))
+            .map(|(after, before)| after / before - 1.0);
+        let is_far_off = |change: &f64| {
+            verdict == Verdict::NoClearChange && measure == Measure::Own && change.abs() > FAR_OFF
+        };
         Self {
             base,
             head,
@@ -111,7 +115,9 @@ impl<'a> Comparison<'a> {
                 Verdict::Dearer | Verdict::Cheaper => blame(measure, verdict == Verdict::Dearer),
                 Verdict::NoClearChange | Verdict::TooFewRuns => None,
             },
-            around: whole.filter(is_far_off).and_then(|change| Some((change, blame(Measure::Cost, change > 0.0)?))),
+            around: whole
+                .filter(is_far_off)
+                .and_then(|change| Some((change, blame(Measure::Cost, change > 0.0)?))),
             models_differ: models_differ(base, head),
             price_changes: price_changes(prices, base, head),
         }
@@ -224,13 +230,17 @@ mod tests {
         let fails = |seed: &u64| {
             let mut random = Xoshiro256PlusPlus::seed_from_u64(*seed);
             let [base, head] = [base, head].map(|(runs, sigma, factor)| {
-                let cost = |run| random.sample(LogNormal::new(20.0, sigma).unwrap()) * factor(run, &mut random);
+                let cost =
+                    |run| random.sample(LogNormal::new(20.0, sigma).unwrap()) * factor(run, &mut random);
                 Samples::from((0..runs).map(cost).map(|cost| cost as i64).collect::<Vec<_>>())
             });
             rose_above(&Change::between(&base, &head), &MeanChange::between(&base, &head), limit)
         };
         let rate = (100..100 + trials).filter(fails).count() as f64 * 100.0 / trials as f64;
-        println!("{} and {} runs, sigma {}, limit {limit}: fails {rate}% of the time", base.0, head.0, base.1);
+        println!(
+            "{} and {} runs, sigma {}, limit {limit}: fails {rate}% of the time",
+            base.0, head.0, base.1
+        );
         rate
     }
 
@@ -238,9 +248,12 @@ mod tests {
     fn equal_sides_fail_under_once_in_twenty_times() {
         let steady = |runs, sigma| -> Kind { (runs, sigma, |_, _| 1.0) };
         let looping: Kind = (8, 0.2, |_, random| if random.random_bool(0.375) { 14.0 } else { 1.0 });
-        for (base, head) in
-            [(steady(8, 0.2), steady(8, 0.2)), (steady(8, 0.8), steady(8, 0.8)), (steady(20, 1.2), steady(12, 1.2)), (looping, looping)]
-        {
+        for (base, head) in [
+            (steady(8, 0.2), steady(8, 0.2)),
+            (steady(8, 0.8), steady(8, 0.8)),
+            (steady(20, 1.2), steady(12, 1.2)),
+            (looping, looping),
+        ] {
             assert!(failures(base, head, 0.0, 300) < 5.0);
         }
     }

@@ -18,9 +18,15 @@ pub struct Driver {
 pub enum Source {
     /// Its results, which are a part of [`Cause::Work`].
     Tool(Name),
-    Cause { cause: Cause, in_subagents: bool },
+    Cause {
+        cause: Cause,
+        in_subagents: bool,
+    },
     /// Where a side's causes are not known.
-    Tokens { kind: TokenKind, in_subagents: bool },
+    Tokens {
+        kind: TokenKind,
+        in_subagents: bool,
+    },
 }
 
 /// What most makes one side dearer than the other.
@@ -43,11 +49,15 @@ pub(super) fn driver(prices: &Prices, measure: Measure, cheap: &Side, dear: &Sid
     let whole: f64 = parts.values().sum();
     let (mut source, mut rise) = largest(parts)?;
     if let Source::Cause { cause: Cause::Work, .. } = source {
-        let tools = rises(&|side| side.tools.iter().map(|tool| (Source::Tool(tool.name.clone()), tool.cost)).collect());
+        let tools = rises(&|side| {
+            side.tools.iter().map(|tool| (Source::Tool(tool.name.clone()), tool.cost)).collect()
+        });
         (source, rise) = largest(tools).filter(|(_, part)| *part > rise / 2.0).unwrap_or((source, rise));
     }
-    let is_unknown =
-        matches!(source, Source::Tokens { kind: TokenKind::Other, .. } | Source::Cause { cause: Cause::Other, .. });
+    let is_unknown = matches!(
+        source,
+        Source::Tokens { kind: TokenKind::Other, .. } | Source::Cause { cause: Cause::Other, .. }
+    );
     (whole > 0.0 && !is_unknown).then_some(Driver { source, is_most: rise > whole / 2.0 })
 }
 
@@ -55,7 +65,9 @@ fn causes(side: &Side, measure: Measure) -> Vec<(Source, Money)> {
     let is_own = |cause| matches!(cause, Cause::Work | Cause::Output);
     let mut parts = Vec::new();
     for (&(_, in_subagents), usage) in &side.sums {
-        for (cause, cost) in usage.causes.iter().filter(|&(cause, _)| measure == Measure::Cost || is_own(cause)) {
+        for (cause, cost) in
+            usage.causes.iter().filter(|&(cause, _)| measure == Measure::Cost || is_own(cause))
+        {
             parts.push((Source::Cause { cause, in_subagents: in_subagents && is_own(cause) }, cost));
         }
     }

@@ -93,7 +93,8 @@ impl<'a> Grouping<'a> {
     /// Also sums by so many of the first keys alone, unless that is none.
     #[must_use]
     pub fn with_subtotals(self, keys: usize) -> Self {
-        let subtotals = (keys > 0).then(|| Box::new(Self::by_exactly(self.query, self.keys[..keys].to_vec())));
+        let subtotals =
+            (keys > 0).then(|| Box::new(Self::by_exactly(self.query, self.keys[..keys].to_vec())));
         Self { subtotals, ..self }
     }
 

@@ -36,7 +36,8 @@ impl FromStr for Invoice {
 impl Invoice {
     /// Gives each row that has a cost its part, to the cent. The parts add up to the bill.
     pub fn share_over(self, report: &mut Report) -> Result<()> {
-        let costs: Vec<Money> = report.rows.iter().map(|row| row.tally.usage.cost.unwrap_or_default()).collect();
+        let costs: Vec<Money> =
+            report.rows.iter().map(|row| row.tally.usage.cost.unwrap_or_default()).collect();
         ensure!(
             costs.iter().any(|&cost| cost > Money::ZERO),
             "--invoice is shared out by cost, and nothing selected has one; `cmdmeter prices` shows what is unpriced"

@@ -46,13 +46,18 @@ fn has_new_tail(base: &[i64], head: &[i64]) -> bool {
 /// Draws both sides from all of the values, as if there were no difference between them.
 fn is_beyond_chance(base: &[i64], head: &[i64]) -> bool {
     let all = [base, head].concat();
-    let (Some(before), Some(after), Some(middle)) = (mean(base), mean(head), mean(&all)) else { return false };
+    let (Some(before), Some(after), Some(middle)) = (mean(base), mean(head), mean(&all)) else {
+        return false;
+    };
     let variance = all.iter().map(|&value| (value as f64 - middle).powi(2)).sum::<f64>() / all.len() as f64;
     let mut random = Xoshiro256PlusPlus::seed_from_u64(SEED);
     let mut drawn_mean = |count: usize| match count {
-        ..=MOST_DRAWS => (0..count).map(|_| all[random.random_range(0..all.len())] as f64).sum::<f64>() / count as f64,
+        ..=MOST_DRAWS => {
+            (0..count).map(|_| all[random.random_range(0..all.len())] as f64).sum::<f64>() / count as f64
+        }
         _ => middle + random.sample::<f64, _>(StandardNormal) * (variance / count as f64).sqrt(),
     };
-    let mut as_high = (0..RESAMPLES).filter(|_| drawn_mean(head.len()) * before >= drawn_mean(base.len()) * after);
+    let mut as_high =
+        (0..RESAMPLES).filter(|_| drawn_mean(head.len()) * before >= drawn_mean(base.len()) * after);
     as_high.nth((RESAMPLES as f64 * CHANCE) as usize).is_none()
 }

@@ -49,7 +49,7 @@ pub use tree::{Branch, Role};
 pub use used::{Use, prompt_overrun};
 pub use uses::{Seen, Uses};
 pub use why::{
-    Advice, DEEP_HISTORY, EXAMPLES, Evidence, FAR_ABOVE, Growth, Inquiry, LEAN_STARTUP, Sign, Toll, Topic, Why, dearest_tools,
-    largest_causes, mcp_server,
+    Advice, DEEP_HISTORY, EXAMPLES, Evidence, FAR_ABOVE, Growth, Inquiry, LEAN_STARTUP, Sign, Toll, Topic,
+    Why, dearest_tools, largest_causes, mcp_server,
 };
 pub use zone::Zone;

@@ -1,6 +1,7 @@
 use anyhow::Result;
 
 use super::filter::allows;
+use super::limits::Shares;
 use super::{Filter, Use, prompt_overrun};
 use crate::config::Config;
 use crate::ledger::{Among, Ledger, Order, RunState, Selection, StoredRun};
@@ -22,13 +23,17 @@ impl Query<'_> {
 
     /// Streams the selected runs, each with only its selected slices.
     pub fn each(&self, order: Order, mut each: impl FnMut(Run) -> Result<()>) -> Result<()> {
-        self.each_live(&self.owned_selection()?, order, |StoredRun { run, .. }| self.narrowed(run).map_or(Ok(()), &mut each))
+        self.each_live(&self.owned_selection()?, order, |StoredRun { run, .. }| {
+            self.narrowed(run).map_or(Ok(()), &mut each)
+        })
     }
 
     /// Like [`Query::each`], and much sooner.
     pub fn each_without_tools(&self, mut each: impl FnMut(Run) -> Result<()>) -> Result<()> {
         let selection = Selection { with_tools: false, ..self.owned_selection()? };
-        self.each_live(&selection, Order::Any, |StoredRun { run, .. }| self.narrowed(run).map_or(Ok(()), &mut each))
+        self.each_live(&selection, Order::Any, |StoredRun { run, .. }| {
+            self.narrowed(run).map_or(Ok(()), &mut each)
+        })
     }
 
     /// Streams the runs that the filters on runs select, with all their slices.
@@ -107,11 +112,25 @@ impl Query<'_> {
         self.each_in(&self.selection(), order, each)
     }
 
-    fn each_live(&self, selection: &Selection, order: Order, mut each: impl FnMut(StoredRun) -> Result<()>) -> Result<()> {
-        self.each_in(selection, order, |stored| if stored.state == RunState::Live { each(stored) } else { Ok(()) })
+    fn each_live(
+        &self,
+        selection: &Selection,
+        order: Order,
+        mut each: impl FnMut(StoredRun) -> Result<()>,
+    ) -> Result<()> {
+        let mut shares = Shares::new(self.ledger)?;
+        self.each_in(selection, order, |mut stored| match stored.state {
+            RunState::Live => shares.fill(&mut stored.run).and_then(|()| each(stored)),
+            _ => Ok(()),
+        })
     }
 
-    fn each_in(&self, selection: &Selection, order: Order, mut each: impl FnMut(StoredRun) -> Result<()>) -> Result<()> {
+    fn each_in(
+        &self,
+        selection: &Selection,
+        order: Order,
+        mut each: impl FnMut(StoredRun) -> Result<()>,
+    ) -> Result<()> {
         self.ledger.each_selected(selection, order, |mut stored| {
             stored.run.user.get_or_insert_with(|| self.owner.clone());
             if self.selects(&stored.run, stored.state) { each(stored) } else { Ok(()) }
@@ -128,7 +147,10 @@ impl Query<'_> {
     /// Those of them that may have a slice which `--command` selects.
     fn owned_selection(&self) -> Result<Selection> {
         let filter = &self.filter;
-        if filter.commands.is_empty() || !filter.sessions.is_empty() || Kind::ALL.into_iter().any(|kind| filter.names_ownerless(kind)) {
+        if filter.commands.is_empty()
+            || !filter.sessions.is_empty()
+            || Kind::ALL.into_iter().any(|kind| filter.names_ownerless(kind))
+        {
             return Ok(self.selection());
         }
         let mut names = self.ledger.used_names()?;

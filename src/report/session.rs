@@ -29,7 +29,8 @@ impl Session {
         let slices = || runs.iter().flat_map(|(run, _)| &run.slices);
         let usage = slices().map(|slice| &slice.usage).sum();
         let tools = dearest_tools(slices().flat_map(|slice| slice.tools.iter().cloned()));
-        let span = runs.first().map(|(run, _)| run.started).zip(runs.iter().map(|(run, _)| run.ended()).max());
+        let span =
+            runs.first().map(|(run, _)| run.started).zip(runs.iter().map(|(run, _)| run.ended()).max());
         Ok(span.map(|span| Self { id: id.clone(), runs, usage, tools, span }))
     }
 }

@@ -40,7 +40,10 @@ pub fn refresh_export_dir(
     // A former name's file would keep runs that are forgotten later. It goes first: where file names
     // ignore case, it may be the very file that is written next.
     for path in fs::read_dir(&folder)?.flatten().map(|entry| entry.path()) {
-        if is_named_for(&path, &id) && months.iter().all(|month| path_of(month) != path) && is_own(ledger, &path)? {
+        if is_named_for(&path, &id)
+            && months.iter().all(|month| path_of(month) != path)
+            && is_own(ledger, &path)?
+        {
             fs::remove_file(&path).with_context(|| format!("cannot remove {}", path.display()))?;
         }
     }
@@ -57,7 +60,8 @@ pub fn refresh_export_dir(
 /// Not so a copy that someone has made, such as `ann-ID-2026-03 pivot.csv`.
 fn is_named_for(path: &Path, ledger_id: &str) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let ending = name.rsplit_once(&format!("-{ledger_id}-")).and_then(|(_, ending)| ending.strip_suffix(".csv"));
+    let ending =
+        name.rsplit_once(&format!("-{ledger_id}-")).and_then(|(_, ending)| ending.strip_suffix(".csv"));
     ending.is_some_and(|month| month.len() == "2026-03".len())
 }
 
@@ -78,10 +82,7 @@ fn months<'a>(ledger: &Ledger, inventory: Option<&'a MemberInventory>) -> Result
         months.push(LocalMonth { span: (inventory.changed, inventory.changed), ..LocalMonth::default() });
     }
     let latest = months.len();
-    let month = |(runs, number)| Month {
-        runs,
-        inventory: inventory.filter(|_| number == latest),
-    };
+    let month = |(runs, number)| Month { runs, inventory: inventory.filter(|_| number == latest) };
     Ok(months.into_iter().zip(1..).map(month).collect())
 }
 
@@ -93,7 +94,7 @@ impl Month<'_> {
         Key::of("month")
             .and(owner.as_str())
             .and_number(self.runs.last_write.0)
-.and_number(self.runs.count)
+            .and_number(self.runs.count)
             .and_number(inventory.0)
             .and(content)
     }

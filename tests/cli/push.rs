@@ -102,8 +102,11 @@ fn an_answer_that_is_not_clickhouses_is_a_failure() {
 fn over_https_nothing_is_sent_until_the_certificate_is_trusted() {
     let own = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
     let key = own.signing_key.serialize_der().try_into().unwrap();
-    let config =
-        ServerConfig::builder().with_no_client_auth().with_single_cert(vec![own.cert.der().clone()], key);
+    let config = ServerConfig::builder_with_provider(rustls::crypto::ring::default_provider().into())
+        .with_safe_default_protocol_versions()
+        .unwrap()
+        .with_no_client_auth()
+        .with_single_cert(vec![own.cert.der().clone()], key);
     let config = Arc::new(config.unwrap());
     let secure = move |stream| StreamOwned::new(ServerConnection::new(config.clone()).unwrap(), stream);
     let (address, heads) = answering_through(secure, "200 OK", "");

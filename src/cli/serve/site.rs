@@ -88,7 +88,8 @@ impl Site {
         let twin = dashboard::twin(&app, &self.source.args);
         let query = parameters.filters.query(&app, self.source.caught_up(&app)?).map_err(bad_request)?;
         let anatomy = || {
-            let found = show::anatomy(&query, parameters.id.trim()).and_then(|found| found.context("no run is selected"));
+            let found = show::anatomy(&query, parameters.id.trim())
+                .and_then(|found| found.context("no run is selected"));
             found.map_err(|error| Failure(StatusCode::NOT_FOUND, error))
         };
         let now = Time::now();

@@ -6,7 +6,9 @@ use serde_json::{Value, json};
 
 use super::{Claude, keys};
 use crate::clients::Transcripts;
-use crate::clients::hooks::{Answer, Cache, Event, Hooking, Hooks, Lag, Live, Payload, Status, Step, TurnNames, typed_command};
+use crate::clients::hooks::{
+    Answer, Cache, Event, Hooking, Hooks, Lag, Live, Payload, Status, Step, TurnNames, typed_command,
+};
 use crate::config::Env;
 use crate::model::{Key, Limit, LimitReading, Name, Time};
 
@@ -58,7 +60,9 @@ impl Live for Claude {
             lag: lag(env),
             is_forced: payload.get("stop_hook_active") == Some(true),
             busy_agents: session.as_ref().and_then(|session| busy_agents(session, payload)),
-            commands: Vec::from_iter(payload.get("command_name").or_else(|| typed_command(&payload.get::<String>("prompt")?))),
+            commands: Vec::from_iter(
+                payload.get("command_name").or_else(|| typed_command(&payload.get::<String>("prompt")?)),
+            ),
             session,
             ..Event::default()
         }
@@ -76,11 +80,14 @@ impl Live for Claude {
     }
 
     fn status(&self, payload: &Payload) -> Status {
-        let counts = ["input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens", "output_tokens"];
-        let last_call = counts.iter().filter_map(|name| payload.at(&format!("/context_window/current_usage/{name}")));
+        let counts =
+            ["input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens", "output_tokens"];
+        let last_call =
+            counts.iter().filter_map(|name| payload.at(&format!("/context_window/current_usage/{name}")));
         let tokens = payload.at("/prompt_cache/recache_tokens_if_cold");
         let is_cold = payload.at("/prompt_cache/warm") == Some(false);
-        let expires = if is_cold { Some(Time::MIN) } else { payload.at("/prompt_cache/expires_at").and_then(instant) };
+        let expires =
+            if is_cold { Some(Time::MIN) } else { payload.at("/prompt_cache/expires_at").and_then(instant) };
         let is_long_lived = payload.at("/prompt_cache/ttl").is_some_and(|ttl: Name| ttl == "1h");
         Status {
             model: payload.at("/model/id"),
@@ -110,7 +117,8 @@ fn instant(seconds: f64) -> Option<Time> {
 
 /// Shortest window first. Only a subscription has any.
 fn readings(payload: &Payload) -> Vec<LimitReading> {
-    let (windows, now) = (payload.get::<serde_json::Map<_, _>>("rate_limits").unwrap_or_default(), Time::now());
+    let (windows, now) =
+        (payload.get::<serde_json::Map<_, _>>("rate_limits").unwrap_or_default(), Time::now());
     let reading = |(name, window): (&String, &Value)| {
         let (used, resets) = (window["used_percentage"].as_f64()?, instant(window["resets_at"].as_f64()?)?);
         LimitReading::new(Limit::named(Claude.name(), name)?, used, resets, now)

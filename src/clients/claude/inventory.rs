@@ -11,8 +11,8 @@ use serde_json::Value;
 use super::{Claude, places, said};
 use crate::clients::Transcripts;
 use crate::clients::inventory::{
-    ANY_DEPTH, FolderSearch, Inventory, Manifest, Marketplace, MarketplaceSource, Naming, PluginId, Plugins, Provider,
-    locate, project_folders, subfolders,
+    ANY_DEPTH, FolderSearch, Inventory, Manifest, Marketplace, MarketplaceSource, Naming, PluginId, Plugins,
+    Provider, locate, project_folders, subfolders,
 };
 use crate::config::Env;
 use crate::model::{Invocation, Name};

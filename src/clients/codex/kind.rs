@@ -68,7 +68,9 @@ impl Kind {
             b"compacted" => Self::Compacted,
             b"response_item" => match tags.payload()? {
                 b"function_call" | b"custom_tool_call" => Self::ToolCall,
-                b"function_call_output" | b"custom_tool_call_output" | b"tool_search_output" => Self::ToolOutput,
+                b"function_call_output" | b"custom_tool_call_output" | b"tool_search_output" => {
+                    Self::ToolOutput
+                }
                 b"tool_search_call" => Self::BuiltInCall("tool_search"),
                 b"local_shell_call" => Self::BuiltInCall("local_shell"),
                 b"message" => match tags.role()? {

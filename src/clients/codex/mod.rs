@@ -78,7 +78,8 @@ impl Transcripts for Codex {
 
     /// A child's rollout is in the folder of the day on which it began, and may have been archived alone.
     fn neighbours(&self, path: &Path) -> Vec<PathBuf> {
-        match path.ancestors().take(5).find(|above| ROLLOUT_FOLDERS.iter().any(|name| above.ends_with(name))) {
+        match path.ancestors().take(5).find(|above| ROLLOUT_FOLDERS.iter().any(|name| above.ends_with(name)))
+        {
             Some(root) => ROLLOUT_FOLDERS.map(|name| root.with_file_name(name)).into(),
             None => super::files_beside(path, |name| name.starts_with("rollout-")),
         }

@@ -95,7 +95,10 @@ impl Thread {
         let is_fork = self.has_base && self.subagent.is_none() && !self.past_copies;
         let Some(parent) = self.ancestor.clone().filter(|_| is_fork) else { return };
         let key = *self.previous.insert(thread_alias(&self.id).and("fork point"));
-        facts.turn(key, Turn { session: Some(Session::FoundIn(parent)), start: Some(time), ..Turn::default() });
+        facts.turn(
+            key,
+            Turn { session: Some(Session::FoundIn(parent)), start: Some(time), ..Turn::default() },
+        );
     }
 
     /// Whether a line that names `thread` as its writer was copied from there.
@@ -113,7 +116,8 @@ impl Thread {
         if !self.past_copies {
             match self.is_copy(start, ordinal) {
                 Some(true) => {
-                    self.previous = id.filter(|id| is_unique(id)).map(|id| self.turn_key(id)).or(self.previous);
+                    self.previous =
+                        id.filter(|id| is_unique(id)).map(|id| self.turn_key(id)).or(self.previous);
                     return None;
                 }
                 Some(false) => self.past_copies = true,

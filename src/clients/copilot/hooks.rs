@@ -92,7 +92,8 @@ impl Live for Copilot {
     fn status(&self, payload: &Payload) -> Status {
         let tokens: Option<u64> = payload.at("/context_window/current_context_tokens");
         let size = payload.at("/context_window/context_window_size").filter(|&size: &u64| size > 0);
-        let last_prompt = payload.at("/context_window/last_call_input_tokens").filter(|&count: &u64| count > 0);
+        let last_prompt =
+            payload.at("/context_window/last_call_input_tokens").filter(|&count: &u64| count > 0);
         Status {
             model: payload.at("/model/id"),
             context_share: tokens.zip(size).map(|(tokens, size)| tokens as f64 / size as f64),

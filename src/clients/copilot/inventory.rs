@@ -8,8 +8,8 @@ use serde::Deserialize;
 use super::Copilot;
 use crate::clients::Transcripts;
 use crate::clients::inventory::{
-    ANY_DEPTH, FolderSearch, Inventory, Manifest, Marketplace, MarketplaceSource, Naming, PluginId, Plugins, Provider,
-    locate, project_folders,
+    ANY_DEPTH, FolderSearch, Inventory, Manifest, Marketplace, MarketplaceSource, Naming, PluginId, Plugins,
+    Provider, locate, project_folders,
 };
 use crate::config::Env;
 use crate::model::{Invocation, Name};

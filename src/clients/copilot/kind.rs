@@ -103,14 +103,6 @@ impl<'a> Head<'a> {
     }
 
     pub fn tool_call(&self) -> Option<&'a [u8]> {
-        Some(self.split_at_tool_call()?.0)
-    }
-
-    pub fn tool_name(&self) -> Option<&'a [u8]> {
-        Some(string_after(br#","toolName":""#, self.split_at_tool_call()?.1)?.0)
-    }
-
-    fn split_at_tool_call(&self) -> Option<(&'a [u8], &'a [u8])> {
-        string_after(br#","data":{"toolCallId":""#, self.rest)
+        Some(string_after(br#","data":{"toolCallId":""#, self.rest)?.0)
     }
 }

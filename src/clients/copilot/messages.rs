@@ -6,12 +6,18 @@ use super::skills::{bare_name, invocation, is_typed_as, plugin_goal, typed_invoc
 use super::threads::Threads;
 use super::wire::{Event, Hook, Notification, Skill, Step, UserMessage};
 use super::{names, push_bounded};
-use crate::model::{Facts, Invocation, Key, Origin, Outcome, Turn};
+use crate::model::{Facts, Invocation, Key, Origin, Outcome, Session, Time, Turn};
+
+/// From loading a typed skill to calling the model. Hooks run in between.
+const SECONDS_TO_FIRST_CALL: i64 = 3;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Messages {
     /// Skills that the client has loaded for the message that it is about to write.
     invoked: Vec<Invocation>,
+    /// When the first of them was, and the bytes of their texts.
+    invoked_at: Time,
+    invoked_bytes: u64,
     /// The reasons of blocked stops. Each comes back as a message that looks typed.
     reasons: Vec<Key>,
     /// Whether the main thread is in a step, which the client calls an assistant's turn. Followed only
@@ -27,9 +33,36 @@ impl Messages {
         let skill = invocation(&event.data);
         let agent = event.agent_id.as_deref();
         if agent.is_none() && event.data.trigger.as_deref() == Some("user-invoked") {
+            if self.invoked.is_empty() {
+                (self.invoked_at, self.invoked_bytes) = (event.time(), 0);
+            }
+            self.invoked_bytes += event.data.content.as_ref().map_or(0, |text| text.written.len() as u64);
             push_bounded(&mut self.invoked, skill);
         } else if let Some(thread) = threads.find(agent) {
             thread.load(event.time(), skill, facts);
+        }
+    }
+
+    /// A rewind leaves the skill of the first command that it undid. The store's rows of that command take
+    /// its name from this turn, unless its message was read before.
+    pub fn name_rewound(self, threads: &Threads, facts: &mut Facts) {
+        let (session, time) = (&threads.session, self.invoked_at);
+        let Some(command) = self.invoked.into_iter().next().filter(|_| !threads.is_copy(time)) else {
+            return;
+        };
+        let key = names::rewound(session, time).and("turn");
+        let turn = Turn {
+            origin: Origin::LogRow,
+            session: Some(Session::Origin(session.clone())),
+            start: Some(time),
+            command: Some(command),
+            folder: threads.folder.clone(),
+            branch: threads.branch.clone(),
+            ..Turn::default()
+        };
+        facts.turn(key, turn);
+        for second in 0..=SECONDS_TO_FIRST_CALL {
+            facts.alias(names::rewound(session, time.plus_ms(second * 1000)), time, key);
         }
     }
 
@@ -83,6 +116,7 @@ impl Messages {
         let (message, time) = (&event.data, event.time());
         let word = message.content.split_whitespace().next().and_then(|word| word.strip_prefix('/'));
         let mut skills = std::mem::take(&mut self.invoked);
+        let skill_bytes = if skills.is_empty() { 0 } else { self.invoked_bytes };
         let named = word.and_then(|word| skills.iter().position(|skill| is_typed_as(skill, typed_key(word))));
         let command = named.map(|at| skills.remove(at)).or_else(|| command_without_event(word, message));
 
@@ -97,7 +131,9 @@ impl Messages {
                 previous.report(time, if steers { Outcome::Interrupted } else { Outcome::Completed }, facts);
             }
             self.goal = word.filter(|_| command.is_none()).and_then(plugin_goal);
-            let turn = Turn { origin: Origin::Typed, command, ..Turn::default() };
+            let sent = message.transformed_content.as_ref().map_or(0, |text| text.written.len() as u64);
+            let opening_bytes = sent.max(message.content.len() as u64 + skill_bytes);
+            let turn = Turn { origin: Origin::Typed, command, opening_bytes, ..Turn::default() };
             threads.open_main(event.moment(), turn, facts).typed = word.map(typed_key);
         }
         let main = threads.get(None, event.moment(), facts);
@@ -140,9 +176,9 @@ fn give_task(id: &str, event: &Event<UserMessage>, threads: &mut Threads, facts:
     let thread = threads.get(Some(id), at, facts);
     let sender = event.data.source.as_deref().and_then(|source| source.strip_prefix("agent-"));
     let Some(sender) = sender.filter(|_| !thread.running) else { return };
-    let (agent, model) = (thread.agent.clone(), thread.model.clone());
+    let (agent, model, previous) = (thread.agent.clone(), thread.model.clone(), Some(thread.turn));
     let causes = vec![(0, names::giver(&threads.session, id)), (1, threads.name_of(Some(sender), at, facts))];
-    threads.open_task(id, at, Turn { agent, causes, ..Turn::default() }, facts).model = model;
+    threads.open_task(id, at, Turn { agent, causes, previous, ..Turn::default() }, facts).model = model;
 }
 
 /// Finished background work wakes an idle main thread, for the run that started that work.

@@ -104,6 +104,10 @@ impl Transcripts for Copilot {
         )
     }
 
+    fn reader_version(&self) -> u8 {
+        2
+    }
+
     fn reader(&self, path: &Path, state: Option<&[u8]>) -> Option<Box<dyn Reading>> {
         let [folder, _] = last_parts(path);
         match self.form(path) {

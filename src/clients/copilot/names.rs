@@ -37,6 +37,11 @@ pub fn prompt_row(session: &str) -> Key {
     Key::of("copilot prompt row").and(session)
 }
 
+/// A rewound command, by the second in which its first call began.
+pub fn rewound(session: &str, began: Time) -> Key {
+    Key::of("copilot rewound").and(session).and_number(began.0 / 1000)
+}
+
 /// The turn that made a call on the main thread at about `time`. Output is the one count that every
 /// version's events have. A subagent's rows need no such name, as they carry the agent's id.
 pub fn call(session: &str, call: &Call, time: Time) -> Key {

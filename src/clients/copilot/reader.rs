@@ -6,7 +6,7 @@ use super::kind::{self, Head, Kind};
 use super::messages::{self, Messages};
 use super::names;
 use super::threads::{Compacting, Threads};
-use super::tools::{Tool, Tools};
+use super::tools::Tools;
 use super::totals::Totals;
 use super::usage::{Compaction, Record, Rollup};
 use super::wire::{Agent, Context, Event, Hook, Info, ModelChange, Process, Reply};
@@ -40,7 +40,6 @@ impl Reader for Events {
             Kind::Other => true,
             Kind::StepStart | Kind::StepEnd => !self.messages.follows_steps(),
             Kind::HookStart | Kind::HookEnd => head.hook_type().is_some_and(|hook| !is_stop(hook)),
-            Kind::ToolStart => head.tool_name().is_some_and(|name| Tool::named(name).is_none()),
             Kind::ToolComplete => head.tool_call().is_some_and(|call| !self.tools.needs_result(call, line)),
             _ => false,
         }))
@@ -182,7 +181,7 @@ impl Events {
             for name in [names::main_thread, names::compaction] {
                 facts.vacate(name(&self.threads.session), self.last.plus_ms(1));
             }
-            self.messages = Messages::default();
+            std::mem::take(&mut self.messages).name_rewound(&self.threads, facts);
             self.totals.reload(event.time());
         }
     }
@@ -210,7 +209,9 @@ impl Events {
         self.threads.claim(facts);
         let thread = self.threads.get(agent, at, facts);
         let is_last_chunk = reply.chunk_index.0 + 1 >= reply.chunk_count.0;
-        thread.reply(at.time, is_last_chunk && reply.tool_requests.as_ref().is_none_or(Vec::is_empty), facts);
+        let tools = reply.tool_requests.as_ref().map_or(0, Vec::len);
+        thread.reply(at.time, is_last_chunk && tools == 0, facts);
+        thread.has_several_tools = tools > 1 || reply.chunk_count.0 > 1;
 
         // The client makes up some replies; a provider that reports no usage leaves a zero.
         let output = reply.output_tokens.map(|count| count.0);

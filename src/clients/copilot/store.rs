@@ -12,7 +12,7 @@ use crate::jsonl::{self, BadLine, Count, Stamp, Text, record};
 use crate::model::{Call, Facts, Key, Name, Origin, Outcome, Session, Turn};
 
 /// A row is written a little after its call, by when the next turn may have begun.
-const ROW_LAG_MS: u64 = 15;
+pub const ROW_LAG_MS: u64 = 15;
 
 /// Each row as a [`Row`]. `{name}` is a column that a version may lack.
 const SELECT: &str = "SELECT id, json_object(
@@ -115,6 +115,7 @@ impl Reader for Rows {
         // Where the transcript has no message for it, the first row of a prompt opens a run.
         if row.initiator.as_deref() == Some("user") && !is_subagent {
             facts.alias(names::prompt_row(&session), start, key);
+            causes.push(names::rewound(&session, time.plus_ms(-row.duration.0.cast_signed())));
         } else {
             causes.push(names::prompt_row(&session));
         }

@@ -26,6 +26,8 @@ pub struct Thread {
     /// The `/word` that opened the turn, which the file may yet show to be a command.
     pub typed: Option<Key>,
     pub compacting: Option<Compacting>,
+    /// Its latest reply asked for more than one tool.
+    pub has_several_tools: bool,
     skill: Option<Name>,
     replies: u32,
     continuations: u32,
@@ -152,7 +154,8 @@ impl Threads {
             let (key, task) = ultracode::task(&self.session);
             self.begin(Moment { key, ..at }, task, facts)
         } else {
-            self.begin(at, turn, facts)
+            let previous = self.main.as_ref().filter(|main| main.copied).map(|main| main.turn);
+            self.begin(at, Turn { previous, ..turn }, facts)
         };
         facts.alias(names::main_thread(&self.session), at.time, thread.turn);
         thread.compacting = self.main.as_ref().and_then(|previous| previous.compacting);

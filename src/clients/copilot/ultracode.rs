@@ -53,14 +53,16 @@ record! {
 /// The `state.json` and the children's transcripts of the workflows that changed last. No hook fires in a
 /// child, and nothing in its files names its parent. `folder` is Copilot's own.
 pub fn latest_files(env: &Env, folder: &Path) -> Vec<PathBuf> {
-    let inside = |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    let inside =
+        |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
     let moved = env.var("COPILOT_PLUGIN_DATA").map(PathBuf::from);
     let mut workflows = Vec::new();
     for plugin in inside(folder.join(PLUGIN_DATA)).flat_map(inside).chain(moved) {
         let data = plugin.join("ultracode");
         let sessions = data.join("sdk").join(SESSIONS);
         for state in inside(data.join("runs")).map(|workflow| workflow.join("state.json")) {
-            let changed = fs::metadata(&state).ok().filter(fs::Metadata::is_file).and_then(|it| it.modified().ok());
+            let changed =
+                fs::metadata(&state).ok().filter(fs::Metadata::is_file).and_then(|it| it.modified().ok());
             workflows.extend(changed.map(|changed| (changed, state, sessions.clone())));
         }
     }
@@ -70,7 +72,8 @@ pub fn latest_files(env: &Env, folder: &Path) -> Vec<PathBuf> {
     for (_, path, sessions) in workflows.into_iter().rev().take(LATEST_WORKFLOWS) {
         let document = fs::read(&path).unwrap_or_default();
         files.push(path);
-        let calls = jsonl::parse::<State>(&document).into_iter().flat_map(|state| state.agent_calls.into_values());
+        let calls =
+            jsonl::parse::<State>(&document).into_iter().flat_map(|state| state.agent_calls.into_values());
         let children = calls.filter_map(|call| call.session_id).filter(|id| is_plain_name(id));
         files.extend(children.map(|id| sessions.join(&*id).join(EVENTS)));
     }

@@ -1,6 +1,6 @@
 //! The parts of Copilot's events that are read. Usage figures are in [`super::usage`].
 
-use crate::jsonl::{self, BadLine, Count, Ignored, Parse, Prose, Stamp, Text, record};
+use crate::jsonl::{self, BadLine, Count, Ignored, Parse, Prose, Raw, Stamp, Text, record};
 use crate::model::{Key, Time};
 
 record! {
@@ -121,6 +121,7 @@ record! {
         "pluginName" => pub plugin_name: Option<Text<'a>>,
         "pluginVersion" => pub plugin_version: Option<Text<'a>>,
         "trigger" => pub trigger: Option<Text<'a>>,
+        "content" => pub content: Option<Prose<'a>>,
     }
 
     /// The `subagent.*` events, and others that end a turn.
@@ -135,8 +136,11 @@ record! {
     pub struct ToolStart<'a> {
         "toolCallId" required => pub tool_call_id: Text<'a>,
         "toolName" required => pub tool_name: Text<'a>,
+        "mcpServerName" => pub mcp_server_name: Option<Text<'a>>,
+        "mcpToolName" => pub mcp_tool_name: Option<Text<'a>>,
         "parentToolCallId" => pub parent_tool_call_id: Option<Text<'a>>,
-        "arguments" => pub arguments: Option<Arguments<'a>>,
+        // Each tool has its own, so they are parsed only once it is known.
+        "arguments" => pub arguments: Raw<'a>,
     }
 
     pub struct Arguments<'a> {

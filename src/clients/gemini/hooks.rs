@@ -35,7 +35,9 @@ impl Live for Gemini {
             transcript: payload.get("transcript_path"),
             folder: payload.get("cwd"),
             time: payload.get::<String>("timestamp").and_then(|time| Time::parse(&time)),
-            turn: session.as_ref().map(|session| TurnNames { exact: None, latest: keys::main_thread(session) }),
+            turn: session
+                .as_ref()
+                .map(|session| TurnNames { exact: None, latest: keys::main_thread(session) }),
             is_forced: payload.get("stop_hook_active") == Some(true),
             session,
             ..Event::default()

@@ -84,11 +84,13 @@ fn add_extensions(env: &Env, project: &Path, inventory: &mut Inventory) {
     let switches: BTreeMap<Name, Enablement> =
         inventory.read_json(&extensions.join("extension-enablement.json")).unwrap_or_default();
     for mut folder in subfolders(&extensions) {
-        let installation = inventory.read_json::<Installation>(&folder.join(".gemini-extension-install.json"));
+        let installation =
+            inventory.read_json::<Installation>(&folder.join(".gemini-extension-install.json"));
         if let Some(link) = installation.filter(|installation| installation.r#type == "link") {
             folder = locate(env, &link.source);
         }
-        let Some(Manifest { name, version }) = inventory.read_json(&folder.join("gemini-extension.json")) else {
+        let Some(Manifest { name, version }) = inventory.read_json(&folder.join("gemini-extension.json"))
+        else {
             continue;
         };
         let is_enabled = switches.get(&name).is_none_or(|switch| switch.holds_in(env, project));

@@ -159,7 +159,10 @@ impl Chat {
             if was_blocked || prompt.is_reason_after(answered) {
                 return thread.force_on(facts);
             }
-            if answered.is_some() && prompt.is_please_continue && prompt.time <= thread.clock().plus_ms(NUDGE_MS) {
+            if answered.is_some()
+                && prompt.is_please_continue
+                && prompt.time <= thread.clock().plus_ms(NUDGE_MS)
+            {
                 return;
             }
         }
@@ -182,16 +185,19 @@ impl Chat {
         if let Some(skill) = typed.last().and_then(|tool| tool.loaded_skill()) {
             self.typed_skill = Some(skill);
         }
-        let is_made_up = called.is_none() && (message.model.is_none() || (tools.is_empty() && !typed.is_empty()));
+        let is_made_up =
+            called.is_none() && (message.model.is_none() || (tools.is_empty() && !typed.is_empty()));
         if is_made_up {
             if self.waiting.take().is_some() {
                 self.keep_turn(time, facts);
             }
             return;
         }
-        let is_rewritten = self.thread.as_ref().and_then(|thread| thread.last.as_ref()).map(|last| last.key) == Some(key);
+        let is_rewritten =
+            self.thread.as_ref().and_then(|thread| thread.last.as_ref()).map(|last| last.key) == Some(key);
         if !is_rewritten {
-            let since = self.waiting.as_ref().map(|prompt| prompt.time).or(self.thread.as_ref().map(|it| it.start));
+            let since =
+                self.waiting.as_ref().map(|prompt| prompt.time).or(self.thread.as_ref().map(|it| it.start));
             if let Some(thread) = self.thread.as_ref().filter(|_| Some(time) < since) {
                 // A message of an earlier turn has changed.
                 let copy = call_of(message, key, time).map(|call| Call { claim: Claim::Copy, ..call });
@@ -213,9 +219,11 @@ impl Chat {
         }
         let (key, mut turn, claim) = match &prompt {
             _ if self.is_subagent => self.task(prompt.as_ref(), time),
-            Some(prompt) => {
-                (keys::turn(prompt.key), Turn { origin: Origin::Typed, ..self.turn_of(prompt) }, Claim::MainThread)
-            }
+            Some(prompt) => (
+                keys::turn(prompt.key),
+                Turn { origin: Origin::Typed, ..self.turn_of(prompt) },
+                Claim::MainThread,
+            ),
             // Its prompt is not in this source.
             None => (keys::turn(reply), self.turn_at(time), Claim::Copy),
         };
@@ -263,6 +271,12 @@ impl Chat {
         let is_imported = self.began.is_none_or(|began| time < began);
         let session = if is_imported { Session::FoundIn } else { Session::Origin };
         let Workplace { folder, project } = self.workplace.clone();
-        Turn { session: Some(session(self.session.clone())), start: Some(time), folder, project, ..Turn::default() }
+        Turn {
+            session: Some(session(self.session.clone())),
+            start: Some(time),
+            folder,
+            project,
+            ..Turn::default()
+        }
     }
 }

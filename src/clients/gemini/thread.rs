@@ -38,7 +38,16 @@ impl Thread {
         let start = turn.start.unwrap_or_default();
         let session = turn.session.clone().unwrap_or(Session::FoundIn(Name::default()));
         facts.turn(key, turn);
-        Self { turn: key, start, session, claim, last: None, outcome: Outcome::Open, continuations: 0, skill: None }
+        Self {
+            turn: key,
+            start,
+            session,
+            claim,
+            last: None,
+            outcome: Outcome::Open,
+            continuations: 0,
+            skill: None,
+        }
     }
 
     /// When the model last wrote, or else when the turn began.
@@ -110,7 +119,14 @@ impl Thread {
     }
 
     /// A subagent's own file does not name its kind, and may be missing.
-    fn launched(&self, tool: &ToolCall, key: Key, kind: Name, (asked, ended): (Time, Time), facts: &mut Facts) {
+    fn launched(
+        &self,
+        tool: &ToolCall,
+        key: Key,
+        kind: Name,
+        (asked, ended): (Time, Time),
+        facts: &mut Facts,
+    ) {
         let cause = match &tool.agent_id {
             Some(id) => {
                 let task = keys::task(self.session.id(), id);

@@ -33,9 +33,11 @@ impl FolderSearch<'_> {
     /// The plugins that ran from any other folder, and are still there.
     pub fn plugins(&self, env: &Env) -> Vec<Name> {
         let files = self.roots.iter().flat_map(|root| walk(root, 2));
-        let mut files: Vec<_> = files.filter(|file| file.path().extension().is_some_and(|it| it == "jsonl")).collect();
+        let mut files: Vec<_> =
+            files.filter(|file| file.path().extension().is_some_and(|it| it == "jsonl")).collect();
         files.sort_by_cached_key(|file| Reverse(file.metadata().ok().and_then(|file| file.modified().ok())));
-        let named: BTreeSet<String> = files.iter().take(SESSIONS).flat_map(|file| self.folders_in(file.path())).collect();
+        let named: BTreeSet<String> =
+            files.iter().take(SESSIONS).flat_map(|file| self.folders_in(file.path())).collect();
         let folders = named.iter().map(|folder| locate(env, folder));
         let others = folders.filter(|folder| !self.known.iter().any(|known| folder.starts_with(known)));
         others.filter_map(|folder| self.plugin_above(&folder)).collect()
@@ -45,7 +47,9 @@ impl FolderSearch<'_> {
         let mark = Finder::new(self.mark);
         let lines = File::open(transcript).into_iter().flat_map(|file| BufReader::new(file).split(b'\n'));
         let marked = lines.map_while(Result::ok).filter(|line| mark.find(line).is_some());
-        marked.filter_map(|line| (self.folder_in)(&serde_json::from_slice(&line).ok()?).map(str::to_owned)).collect()
+        marked
+            .filter_map(|line| (self.folder_in)(&serde_json::from_slice(&line).ok()?).map(str::to_owned))
+            .collect()
     }
 
     fn plugin_above(&self, folder: &Path) -> Option<Name> {

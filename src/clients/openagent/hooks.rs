@@ -1,7 +1,6 @@
 //! Picking the names and numbers out of a hook's input. No text in it is ever kept.
 
 use std::io::{BufReader, Read};
-use std::path::Path;
 
 use anyhow::{Result, anyhow};
 use serde::Deserialize;
@@ -10,9 +9,9 @@ use serde_json::Value;
 use super::OpenAgent;
 use super::spool::{self, Event, Record};
 use super::usage::Usage;
-use crate::clients::SkillPath;
 use crate::clients::hooks::{Hooking, Hooks};
 use crate::clients::inventory::Plugins;
+use crate::clients::shell;
 use crate::config::{Env, project_of};
 use crate::jsonl::Text;
 use crate::model::{Invocation, Name, Time};
@@ -42,6 +41,7 @@ struct Details<'a> {
     phase: Option<Text<'a>>,
     tool_name: Option<Text<'a>>,
     tool_input: Option<Value>,
+    tool_response: Option<Value>,
 }
 
 #[derive(Deserialize)]
@@ -105,7 +105,11 @@ impl Envelope<'_> {
                 }
             }
             "aftertool" | "posttooluse" => {
-                (record.event, record.used) = (Event::Skill, Some(details.skill_read(env)?))
+                let result = details.tool_response.as_ref().map(Value::to_string);
+                record.used = details.skill_read(env, result.as_deref().unwrap_or_default());
+                record.event = if record.used.is_some() { Event::Skill } else { Event::Working };
+                record.tool = Some(name(&details.tool_name)?);
+                record.result_size = result.map(|result| result.len() as u64);
             }
             "interrupt" => record.event = Event::Interrupted,
             "stop" => {
@@ -133,14 +137,26 @@ impl Envelope<'_> {
 
 impl Details<'_> {
     /// The installed skill whose definition the tool has read.
-    fn skill_read(&self, env: &Env) -> Option<Invocation> {
-        self.tool_name.as_ref().filter(|tool| tool.to_lowercase().contains("read"))?;
-        let arguments = self.tool_input.as_ref()?.as_object()?;
-        let path = arguments.values().filter_map(Value::as_str).find(|path| path.ends_with("SKILL.md"))?;
-        let plugin = Path::new(path).ancestors().nth(3)?;
-        plugin.parent().filter(|above| above.ends_with("plugins"))?;
-        let name = format!("{}:{}", plugin.file_name()?.display(), SkillPath::parse(path).folder);
-        OpenAgent.find_installed(env, &env.home, &name)
+    fn skill_read(&self, env: &Env, result: &str) -> Option<Invocation> {
+        let (tool, input) = (self.tool_name.as_deref()?, self.tool_input.as_ref()?);
+        let mut paths =
+            shell::skill_files_read(tool, &input.as_str().map_or_else(|| input.to_string(), str::to_owned));
+        let arguments = input.as_object().filter(|_| tool.to_lowercase().contains("read"));
+        let arguments =
+            arguments.into_iter().flat_map(|arguments| arguments.values().filter_map(Value::as_str));
+        paths.extend(arguments.filter(|path| shell::is_skill_file(path)).map(str::to_owned));
+        let folder = input.get("workdir").and_then(Value::as_str).unwrap_or_default();
+        paths.iter().find_map(|path| {
+            let parts: Vec<&str> = [folder, path]
+                .iter()
+                .flat_map(|path| path.split(['/', '\\']))
+                .filter(|it| !["", "."].contains(it))
+                .collect();
+            let [.., "plugins", plugin, _, skill, _] = parts[..] else { return None };
+            let name =
+                (!shell::could_not_open(result.as_bytes(), skill)).then(|| format!("{plugin}:{skill}"))?;
+            OpenAgent.find_installed(env, &env.home, &name)
+        })
     }
 }
 

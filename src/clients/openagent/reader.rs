@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 use super::spool::{Event, Record};
 use crate::clients::Reader;
 use crate::jsonl::BadLine;
-use crate::model::{Call, Facts, Key, Name, Origin, Outcome, Project, Session, SkillUse, Time, Turn};
+use crate::model::{
+    Call, Facts, Key, Name, Origin, Outcome, Project, Session, SkillUse, Time, ToolUse, Turn,
+};
 
 /// Far more executions than are ever at work together.
 const REMEMBERED: usize = 64;
@@ -35,6 +37,10 @@ impl Reader for SpoolReader {
             facts.alias(conversation(&record.conversation), time, key);
             None
         };
+        if let Some(name) = record.tool {
+            let result_size = record.result_size;
+            turn.tools.push(ToolUse { key: key.and(line), name, call: None, time, result_size });
+        }
         match (record.event, record.used) {
             (Event::Call, _) => {
                 let (tokens, known) = record.usage.unwrap_or_default().tokens();

@@ -37,6 +37,11 @@ pub struct Record {
     pub model: Option<Name>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub usage: Option<Usage>,
+    /// The tool that has run, and the bytes of its result.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tool: Option<Name>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub result_size: Option<u64>,
     /// The skill that was loaded or, at the end, the command that was typed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub used: Option<Invocation>,

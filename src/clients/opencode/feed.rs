@@ -38,7 +38,8 @@ pub fn message(thread: &mut Thread, stored: &Stored, intake: &mut dyn Intake) {
 
 fn record(Stored { id, message, parts, logged }: &Stored, is_kept: impl Fn(&[u8]) -> bool) -> Vec<u8> {
     const FRAME_BYTES: usize = 256;
-    let mut record = Vec::with_capacity(FRAME_BYTES + message.len() + parts.iter().map(Vec::len).sum::<usize>());
+    let mut record =
+        Vec::with_capacity(FRAME_BYTES + message.len() + parts.iter().map(Vec::len).sum::<usize>());
     let logged = logged.map(|command| (command.time, &command.name));
     _ = write!(record, r#"{{"id":{},"logged":{},"message":"#, json!(id), json!(logged));
     record.extend_from_slice(message);

@@ -74,7 +74,11 @@ pub fn read(file: &Path, intake: &mut dyn Intake) -> Result<()> {
     let mut messages = Vec::new();
     for path in files_in(&children_of(file, file, "message"))? {
         let message = json_in(&path)?;
-        messages.push((serde_json::from_slice(&message).ok().map(|it: Dated| it.time.created), path, message));
+        messages.push((
+            serde_json::from_slice(&message).ok().map(|it: Dated| it.time.created),
+            path,
+            message,
+        ));
     }
     messages.sort_unstable();
     let mut thread = Thread::default();
@@ -83,7 +87,11 @@ pub fn read(file: &Path, intake: &mut dyn Intake) -> Result<()> {
         let parts = files_in(&children_of(file, &path, "part"))?;
         let parts = parts.iter().map(|part| json_in(part)).collect::<io::Result<Vec<_>>>()?;
         let id = path.file_stem().unwrap_or_default().to_string_lossy();
-        feed::message(&mut thread, &Stored { id: &id, message: &message, parts: &parts, logged: None }, intake);
+        feed::message(
+            &mut thread,
+            &Stored { id: &id, message: &message, parts: &parts, logged: None },
+            intake,
+        );
         if !intake.checkpoint(&Vec::new) {
             break;
         }

@@ -85,7 +85,8 @@ fn add_commands(provider: &Provider, folder: &Path, inventory: &mut Inventory) {
 }
 
 fn add_settings(env: &Env, provider: &Provider, folder: &Path, project: &Path, inventory: &mut Inventory) {
-    let parse = |text: &str| jsonc_parser::parse_to_serde_value::<Option<Settings>>(text, &Default::default());
+    let parse =
+        |text: &str| jsonc_parser::parse_to_serde_value::<Option<Settings>>(text, &Default::default());
     for file in ["opencode.jsonc", "opencode.json"].map(|name| folder.join(name)) {
         let Settings { command, skills } = inventory.read(&file, parse).flatten().unwrap_or_default();
         for name in command.into_keys() {

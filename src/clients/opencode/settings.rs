@@ -8,7 +8,10 @@ use crate::config::Env;
 
 impl Settings for OpenCode {
     fn hook_file(&self, env: &Env) -> HookFile {
-        HookFile { path: config_folder(env).join("plugins").join("cmdmeter.js"), form: FileForm::Script(plugin) }
+        HookFile {
+            path: config_folder(env).join("plugins").join("cmdmeter.js"),
+            form: FileForm::Script(plugin),
+        }
     }
 
     fn events(&self) -> &'static [&'static str] {
@@ -26,7 +29,9 @@ impl Settings for OpenCode {
 }
 
 fn plugin(program: &str, has_guard: bool) -> String {
-    include_str!("plugin.js")
-        .replacen("HAS_GUARD = false", &format!("HAS_GUARD = {has_guard}"), 1)
-        .replacen("\"cmdmeter-hook\"", &json!(program).to_string(), 1)
+    include_str!("plugin.js").replacen("HAS_GUARD = false", &format!("HAS_GUARD = {has_guard}"), 1).replacen(
+        "\"cmdmeter-hook\"",
+        &json!(program).to_string(),
+        1,
+    )
 }

@@ -125,7 +125,8 @@ impl Visit<'_> {
                 parts.entry(id).or_insert(part);
             }
             let next = messages.peek().map_or(Time::MAX, |((time, _), _)| *time);
-            let (parts, logged) = (Vec::from_iter(parts.into_values()), log.command_before(&session.id, time, next));
+            let (parts, logged) =
+                (Vec::from_iter(parts.into_values()), log.command_before(&session.id, time, next));
             let before = thread.clone();
             feed::message(&mut thread, &Stored { id: &id, message: &message, parts: &parts, logged }, intake);
             children.append(&mut thread.children);

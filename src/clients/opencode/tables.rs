@@ -16,7 +16,8 @@ use crate::model::{Key, Name, Time};
 const UNKNOWN_LAYOUT: &str = "its tables are not laid out as in OpenCode 1.2 to 1.19, \
     so it waits for a cmdmeter that knows them";
 
-const COLUMNS: &str = "SELECT session.id, parent_id, directory, version, session.time_created, session.time_updated,
+const COLUMNS: &str =
+    "SELECT session.id, parent_id, directory, version, session.time_created, session.time_updated,
     message.id, message.session_id, message.time_created, message.time_updated, message.data,
     part.id, part.message_id, part.session_id, part.time_updated, part.data FROM session, message, part";
 

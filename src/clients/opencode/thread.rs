@@ -189,7 +189,8 @@ impl Thread {
         for step in record.parts.split_inclusive(|part| part.kind == Kind::StepFinish) {
             let key = Key::of("opencode call").and(&record.id).and_number(calls);
             let end = step.last().filter(|part| part.kind == Kind::StepFinish);
-            let call = end.and_then(|end| self.call(key, message, end.tokens.as_ref()?, end.cost, &end.reason));
+            let call =
+                end.and_then(|end| self.call(key, message, end.tokens.as_ref()?, end.cost, &end.reason));
             calls += i64::from(call.is_some());
             let asker = call.as_ref().map(|call| call.key);
             call.into_iter().for_each(|call| facts.call(turn, call));
@@ -223,7 +224,8 @@ impl Thread {
         cost: Option<f64>,
         reason: &Option<Text>,
     ) -> Option<Call> {
-        let tokens = Some(usage.tokens(self.session.version.as_deref())).filter(|tokens| !tokens.is_zero())?;
+        let tokens =
+            Some(usage.tokens(self.session.version.as_deref())).filter(|tokens| !tokens.is_zero())?;
         // A message ends only when its tools have, which can be long after its call.
         let ended = message.time.completed.filter(|_| reason.as_deref() != Some("tool-calls"));
         // The client writes 0 for a model that it has no price for.
@@ -243,11 +245,20 @@ impl Thread {
         })
     }
 
-    fn tool(&mut self, part: &Part, reply: &str, turn: Key, call: Option<Key>, time: Time, facts: &mut Facts) {
+    fn tool(
+        &mut self,
+        part: &Part,
+        reply: &str,
+        turn: Key,
+        call: Option<Key>,
+        time: Time,
+        facts: &mut Facts,
+    ) {
         let (Some(name), Some(state)) = (&part.tool, &part.state) else { return };
         let key = Key::of("opencode tool").and(reply).and(part.tool_id.as_deref().unwrap_or(name));
         if call.is_some() {
-            facts.tool(turn, ToolUse { key, name: name.name(), call, time, result_size: state.result_size() });
+            facts
+                .tool(turn, ToolUse { key, name: name.name(), call, time, result_size: state.result_size() });
         }
         if &**name == "task" {
             self.give_task(key, state, turn, time, facts);
@@ -274,13 +285,13 @@ impl Thread {
     fn note_ending(&mut self, turn: Key, message: &Message, has_called: bool, facts: &mut Facts) {
         let time = message.time.completed.unwrap_or(message.time.created).0;
         let compaction = self.compaction.filter(|&(key, _)| key == turn).map(|(_, why)| why);
-        let outcome = match (message.error.as_ref().map(|error| error.name.as_deref()), message.finish.as_deref())
-        {
-            (Some(Some("MessageAbortedError")), _) => Outcome::Interrupted,
-            (Some(_), _) | (_, Some("error")) => Outcome::Failed,
-            (_, None | Some("tool-calls" | "unknown")) => Outcome::Open,
-            _ => Outcome::Completed,
-        };
+        let outcome =
+            match (message.error.as_ref().map(|error| error.name.as_deref()), message.finish.as_deref()) {
+                (Some(Some("MessageAbortedError")), _) => Outcome::Interrupted,
+                (Some(_), _) | (_, Some("error")) => Outcome::Failed,
+                (_, None | Some("tool-calls" | "unknown")) => Outcome::Open,
+                _ => Outcome::Completed,
+            };
         let is_summarised = message.is_summary() && outcome == Outcome::Completed;
         self.is_replay_due |= is_summarised && compaction == Some(Compaction::Overflow);
         let goes_on = is_summarised && compaction != Some(Compaction::Typed);

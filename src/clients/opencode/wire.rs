@@ -211,7 +211,8 @@ impl Usage {
             reasoning: self.reasoning.0,
             ..Tokens::default()
         };
-        let is_early = |version: &str| ["0.", "1.0.", "1.1.", "1.2."].iter().any(|it| version.starts_with(it));
+        let is_early =
+            |version: &str| ["0.", "1.0.", "1.1.", "1.2."].iter().any(|it| version.starts_with(it));
         let is_included =
             self.total.map_or_else(|| version.is_some_and(is_early), |total| total.0 == tokens.total());
         if !is_included || tokens.reasoning > tokens.output {

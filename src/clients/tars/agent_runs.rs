@@ -39,12 +39,14 @@ impl Reader for AgentRuns {
                 given(&run.parent_run_id).and_then(|id| runs.iter().find(|other| other.run_id == *id));
             let caller = parent.map(|parent| &parent.session_id).or(given(&run.parent_session_id));
             // The time is cut to the second, which can put it before the prompt that caused it.
-            let is_cut = caller.is_some() && !run.created_at.contains('.');
+            let is_cut = !run.created_at.contains('.');
+            let mut causes = caller.map(|caller| run.causes(caller)).unwrap_or_default();
+            causes.extend(given(&run.session_id).map(|session| (0, names::launcher(session))));
             let task = Turn {
                 origin: Origin::Task,
                 session: Some(Session::Origin(caller.unwrap_or(&run.session_id).name())),
                 start: Some(created.plus_ms(if is_cut { 999 } else { 0 })),
-                causes: caller.map(|caller| run.causes(caller)).unwrap_or_default(),
+                causes,
                 agent: given(&run.agent).map(Text::name),
                 outcome: Some(run.outcome(created)),
                 ..Turn::default()
@@ -52,6 +54,11 @@ impl Reader for AgentRuns {
             let key = Key::of("tars task").and(&run.session_id).and(&run.run_id).and_number(created.0);
             facts.turn(key, task);
             facts.alias(names::job(&run.session_id, &run.run_id), created, key);
+            facts.vacate(names::run(&run.run_id), Time(0));
+            facts.alias(names::run(&run.run_id), created, key);
+            if let Some(completed) = Time::parse(&run.completed_at) {
+                facts.vacate(names::run(&run.run_id), completed.plus_ms(1000));
+            }
             if given(&run.session_id).is_some() {
                 facts.alias(names::agent_in(&run.session_id), created, key);
             }

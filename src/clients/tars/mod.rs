@@ -69,14 +69,18 @@ impl Transcripts for Tars {
         session_of(path).and(path.ancestors().nth(2)).map(roots_in).unwrap_or_default()
     }
 
+    fn reader_version(&self) -> u8 {
+        2
+    }
+
     fn reader(&self, path: &Path, state: Option<&[u8]>) -> Option<Box<dyn Reading>> {
         if path.ends_with(AGENT_RUNS) {
-            resume(state, || AgentRuns)
-        } else if let Some(session) = session_of(path) {
-            let workspace = Workspace::at(path.parent()?.parent().unwrap_or(path));
-            resume_with(state, || Transcript::new(session), |transcript| transcript.within(workspace))
-        } else {
-            resume(state, UsageLog::default)
+            return resume(state, || AgentRuns);
+        }
+        let workspace = Workspace::at(path.parent()?.parent().unwrap_or(path));
+        match session_of(path) {
+            Some(session) => resume_with(state, || Transcript::new(session), |it| it.within(workspace)),
+            None => resume_with(state, UsageLog::default, |log| log.within(workspace)),
         }
     }
 }

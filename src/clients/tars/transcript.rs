@@ -8,24 +8,22 @@ use super::inventory::{MIRROR, slug};
 use super::names;
 use super::workspace::{Skill, Workspace};
 use crate::clients::Reader;
-use crate::jsonl::{self, BadLine, Stamp, Text, record};
-use crate::model::{Facts, Invocation, Key, Name, Origin, Outcome, Session, SkillUse, Time, Turn};
+use crate::jsonl::{self, BadLine, Prose, Stamp, Text, record};
+use crate::model::{Facts, Invocation, Key, Name, Origin, Outcome, Session, SkillUse, Time, ToolUse, Turn};
 
 /// How long after its reply a session's last turn still takes calls.
 const AFTERMATH_MS: i64 = 15_000;
+/// A prompt that comes later than this after a summary did not set it off.
+const COMPACTION_MS: i64 = 120_000;
 
 record! {
     struct Message<'a> {
         "role" required => role: Text<'a>,
+        "content" => content: Option<Prose<'a>>,
         "timestamp" required => timestamp: Stamp,
         "tool_name" => tool_name: Option<Text<'a>>,
         "tool_args" => tool_args: Option<Text<'a>>,
         "tool_is_error" => tool_is_error: Option<bool>,
-    }
-
-    /// Read apart, since only a user's message needs it.
-    struct Content<'a> {
-        "content" => content: Option<Text<'a>>,
     }
 }
 
@@ -33,6 +31,8 @@ record! {
 pub struct Transcript {
     session: Name,
     turn: Option<Current>,
+    /// When a summary was begun. It stands first in the file, though the prompt that set it off comes later.
+    summarised: Option<Time>,
     #[serde(skip)]
     workspace: Arc<Workspace>,
 }
@@ -45,6 +45,7 @@ struct Current {
     typed: Option<Key>,
     is_command: bool,
     has_loaded_skill: bool,
+    tools: i64,
     /// When it let go of the session, once it has replied.
     released: Option<Time>,
 }
@@ -56,9 +57,11 @@ impl Reader for Transcript {
         let message: Message = jsonl::parse(line)?;
         let time = message.timestamp.0;
         match &*message.role {
-            "user" => self.prompt(&jsonl::parse::<Content>(line)?.content.unwrap_or_default(), time, facts),
+            "user" => self.prompt(message.text(), time, facts),
             "assistant" => self.reply(time, facts),
+            "system" if message.text().contains("[COMPACTION SUMMARY]") => self.summarised = Some(time),
             "tool" => {
+                self.tool(&message, facts);
                 if let Some(slug) = message.skill_read() {
                     self.skill_read(slug, time, facts);
                 }
@@ -71,7 +74,7 @@ impl Reader for Transcript {
 
 impl Transcript {
     pub fn new(session: &str) -> Self {
-        Self { session: Name::new(session), turn: None, workspace: Arc::default() }
+        Self { session: Name::new(session), turn: None, summarised: None, workspace: Arc::default() }
     }
 
     pub fn within(self, workspace: Arc<Workspace>) -> Self {
@@ -100,12 +103,22 @@ impl Transcript {
             Some(_) => {}
         }
         facts.alias(at_work, time, key);
+        if let Some(upstream) = self.workspace.upstream(&self.session) {
+            facts.drive(upstream, time, Some(key));
+        }
+        let summarised = self.summarised.take_if(|summarised| *summarised <= time);
+        if let Some(summarised) = summarised.filter(|began| time <= began.plus_ms(COMPACTION_MS)) {
+            facts.vacate(names::compacting(), Time(0));
+            facts.alias(names::compacting(), summarised, key);
+            facts.vacate(names::compacting(), time.plus_ms(1));
+        }
 
         let word = slash_word(text).filter(|_| is_typed_into);
         let skill = word.and_then(|word| self.workspace.invoked_by(word));
         let opened = Turn {
             session: Some(Session::Origin(self.session.clone())),
             start: Some(time),
+            opening_bytes: text.len() as u64,
             folder: self.workspace.working_folder(&self.session),
             notes: skill.and_then(|skill| skill.note_at(time)).into_iter().collect(),
             ..skill.map(Skill::identity).map(command).unwrap_or_default()
@@ -113,8 +126,15 @@ impl Transcript {
         facts.turn(key, opened);
         let typed = word.map(|word| hash(&skill.map_or_else(|| slug(word), |skill| skill.slug.clone())));
         let is_command = skill.is_some();
-        self.turn =
-            Some(Current { key, start: time, typed, is_command, has_loaded_skill: false, released: None });
+        self.turn = Some(Current {
+            key,
+            start: time,
+            typed,
+            is_command,
+            has_loaded_skill: false,
+            tools: 0,
+            released: None,
+        });
     }
 
     /// The turn lets go of the session, since the next may be compacted away before it is ever read.
@@ -136,6 +156,18 @@ impl Transcript {
         facts.turn(turn.key, Turn { outcome, ..Turn::default() });
     }
 
+    /// A tool's line does not say which call asked for it, so it has uses and no cost.
+    fn tool(&mut self, message: &Message, facts: &mut Facts) {
+        let (Some(turn), Some(name)) = (&mut self.turn, &message.tool_name) else { return };
+        turn.tools += 1;
+        let (key, time) = (turn.key.and_number(turn.tools), message.timestamp.0);
+        facts.tool(turn.key, ToolUse { key, name: name.name(), time, ..ToolUse::default() });
+        for launcher in message.launched().map(names::launcher) {
+            facts.vacate(launcher, Time(0));
+            facts.alias(launcher, turn.start, turn.key);
+        }
+    }
+
     fn skill_read(&mut self, slug: Name, time: Time, facts: &mut Facts) {
         let Some(turn) = &mut self.turn else { return };
         let (key, installed) = (hash(&slug), self.workspace.with_slug(&slug));
@@ -155,10 +187,25 @@ impl Transcript {
 }
 
 impl Message<'_> {
+    fn text(&self) -> &str {
+        self.content.as_deref().unwrap_or_default()
+    }
+
+    /// The ids of the runs and sessions that this tool started. Its result may be cut short, so it is not parsed.
+    fn launched(&self) -> impl Iterator<Item = &str> {
+        let tool = self.tool_name.as_deref().unwrap_or_default();
+        let is_spawn = tool.starts_with("session") && self.text().starts_with(r#"{"accepted":true"#);
+        let result = if is_spawn || tool.starts_with("subagents") { self.text() } else { "" };
+        let values = [r#""run_id":""#, r#""session_id":""#].map(|key| result.split(key).skip(1));
+        values.into_iter().flatten().filter_map(|rest| Some(rest.split_once('"')?.0))
+    }
+
     /// The slug of the skill whose copy this tool call read. The arguments may be cut short, so they
     /// are not parsed.
     fn skill_read(&self) -> Option<Name> {
-        if self.tool_name.as_deref()? != "read_file" || self.tool_is_error == Some(true) {
+        // 0.28 has no flag, and gives a message in place of the file.
+        let has_failed = || self.tool_is_error == Some(true) || self.text().starts_with(r#"{"message":"#);
+        if self.tool_name.as_deref()? != "read_file" || has_failed() {
             return None;
         }
         let (_, below) = self.tool_args.as_deref()?.split_once(MIRROR)?;

@@ -1,26 +1,32 @@
 //! A day's usage log: one line for each model call, with no id of its own.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::names;
+use super::workspace::Workspace;
 use crate::clients::Reader;
 use crate::jsonl::{self, BadLine, Count, Text, record};
 use crate::model::{
-    Call, DAY_MS, Facts, Invocation, Key, Known, Money, Name, Origin, Outcome, Session, Time, Tokens, Turn,
+    Alias, Call, Claim, DAY_MS, Facts, Invocation, Key, Known, Money, Name, Origin, Outcome, Session, Time,
+    Tokens, Turn,
 };
 
 /// A job's id is the same each time that it runs, so only a longer pause tells two runs apart.
 const PAUSE_MS: i64 = 2 * 60 * 1000;
 /// Identical lines share an instant, so they are written close together.
 const REMEMBERED: usize = 64;
+/// The provider that runs Claude Code, and logs the sum of its calls.
+const CLAUDE_CODE: &str = "claude-code-cli";
 const MAX_CALL_DOLLARS: f64 = 100_000.0;
 
 record! {
     struct Row<'a> {
         // Kept as text: its nanoseconds tell one machine's call from another's.
         "timestamp" required => timestamp: Text<'a>,
+        "provider" => provider: Text<'a>,
         "model" required => model: Text<'a>,
         "input_tokens" => input_tokens: Count,
         "output_tokens" => output_tokens: Count,
@@ -28,6 +34,7 @@ record! {
         "cached_tokens" => cached_tokens: Count,
         // Anthropic's way: beside `input_tokens`.
         "cache_read_tokens" => cache_read_tokens: Count,
+        // In either way.
         "cache_write_tokens" => cache_write_tokens: Count,
         "estimated_cost_usd" => estimated_cost_usd: Option<f64>,
         "pricing_known" => pricing_known: Option<bool>,
@@ -43,9 +50,13 @@ pub struct UsageLog {
     /// The latest distinct lines, each with how often it came.
     lines: VecDeque<(Key, i64)>,
     stretches: VecDeque<Stretch>,
+    /// When each session of Claude Code last answered.
+    upstream: VecDeque<(Key, Time)>,
+    #[serde(skip)]
+    workspace: Arc<Workspace>,
 }
 
-/// Calls of one subagent or job with no long pause between them. They share a turn.
+/// Calls of one subagent or job with no long pause between them. The first names their turn.
 #[derive(Serialize, Deserialize)]
 struct Stretch {
     worker: Key,
@@ -59,7 +70,7 @@ impl Reader for UsageLog {
     fn read(&mut self, line: &[u8], facts: &mut Facts) -> Result<(), BadLine> {
         let row: Row = jsonl::parse(line)?;
         let time = Time::parse(&row.timestamp).ok_or(BadLine)?;
-        let call = Call { key: self.key_of(&row), time, ..row.call() };
+        let mut call = Call { key: self.key_of(&row), time, ..row.call() };
         let (source, session, run) = (row.source(), given(&row.session_id), given(&row.run_id));
         let mut turn = Turn {
             origin: Origin::LogRow,
@@ -72,14 +83,31 @@ impl Reader for UsageLog {
         let worker = row.worker();
         let key = match source.as_str() {
             "chat" => {
-                turn.causes = session.map(|session| names::causes(session, None)).unwrap_or_default();
+                turn.causes =
+                    session.map_or_else(|| vec![(0, names::compacting())], |it| names::causes(it, None));
+                let upstream = session.and_then(|session| self.workspace.upstream(session));
+                if let Some(upstream) = upstream.filter(|_| &*row.provider == CLAUDE_CODE) {
+                    self.drive(upstream, &mut call, facts);
+                }
                 call.key
             }
             "agent_run" => {
-                let causes = |session: &Text| names::causes(session, job.or(Some(names::agent_in(session))));
-                turn.causes = session.map(causes).unwrap_or_default();
-                turn.agent = Some(Name::new_static("subagent"));
-                self.stretch(worker, &call)
+                let (run, agent) = run.map_or(("", ""), |id| id.split_once(':').unwrap_or((id, "")));
+                turn.causes = match session {
+                    Some(session) if run.is_empty() => names::causes(session, Some(names::agent_in(session))),
+                    Some(session) => names::causes(session, Some(names::job(session, run))),
+                    None => vec![(0, names::run(run)), (1, names::launcher(run))],
+                };
+                // Calls that nothing else explains stay together.
+                let first = self.stretch(worker, &call);
+                facts.aliases.extend((first == call.key).then_some(Alias {
+                    name: first,
+                    time,
+                    turn: Some(first),
+                }));
+                turn.causes.push((3, first));
+                turn.agent = Some(Text(if agent.is_empty() { "subagent" } else { agent }.into()).name());
+                call.key
             }
             _ => {
                 // The pulse ticks once a minute, with one call unless it resumes a session.
@@ -102,6 +130,21 @@ impl Reader for UsageLog {
 }
 
 impl UsageLog {
+    pub fn within(self, workspace: Arc<Workspace>) -> Self {
+        Self { workspace, ..self }
+    }
+
+    /// The line sums what Claude Code has done since its last one, and yields to Claude Code's own records.
+    fn drive(&mut self, session: Key, call: &mut Call, facts: &mut Facts) {
+        let midnight = Time(call.time.0 - call.time.0 % DAY_MS);
+        let since =
+            take(&mut self.upstream, |seen| seen.0 == session).map_or(midnight, |seen| seen.1.plus_ms(2));
+        self.upstream.push_front((session, call.time));
+        facts.drive(session, since, Some(call.key));
+        facts.drive(session, call.time.plus_ms(1), None);
+        call.claim = Claim::Copy;
+    }
+
     fn key_of(&mut self, row: &Row) -> Key {
         let counts = [
             row.input_tokens,
@@ -154,8 +197,13 @@ impl Row<'_> {
     }
 
     fn call(&self) -> Call {
+        let fresh = self.input_tokens.0.saturating_sub(self.cached_tokens.0);
+        let counts_writes_apart = ["anthropic", CLAUDE_CODE, ""].contains(&&*self.provider);
         let tokens = Tokens {
-            input: self.input_tokens.0.saturating_sub(self.cached_tokens.0),
+            input: fresh
+                .checked_sub(self.cache_write_tokens.0)
+                .filter(|_| !counts_writes_apart)
+                .unwrap_or(fresh),
             cache_read: if self.cache_read_tokens.0 > 0 {
                 self.cache_read_tokens.0
             } else {

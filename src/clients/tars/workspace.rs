@@ -13,7 +13,7 @@ use super::inventory::{self, own_name, slug};
 use super::settings::Settings;
 use crate::clients::inventory::{FrontMatter, Installed, Inventory};
 use crate::config::Env;
-use crate::model::{Invocation, Name, Time};
+use crate::model::{Invocation, Key, Name, Session, Time};
 
 #[derive(Default)]
 pub struct Workspace {
@@ -38,6 +38,7 @@ struct IndexEntry {
     kind: Name,
     current_dir: Option<Name>,
     work_dirs: Option<Vec<Name>>,
+    upstream_session_id: Option<Name>,
 }
 
 impl Workspace {
@@ -78,6 +79,12 @@ impl Workspace {
 
     pub fn is_subagent(&self, session: &str) -> bool {
         self.sessions.get(session).is_some_and(|entry| entry.kind == "subagent")
+    }
+
+    /// The session of Claude Code that does this one's work, under the provider `claude-code-cli`.
+    pub fn upstream(&self, session: &str) -> Option<Key> {
+        let id = self.sessions.get(session)?.upstream_session_id.as_ref().filter(|id| !id.is_empty())?;
+        Some(Session::key("claude", id))
     }
 
     /// A folder named for the session is its scratch space, and no project.

@@ -85,8 +85,11 @@ fn cache(status: &Status, run: Option<&Run>, prices: &Prices) -> Option<Shown> {
     let now = Time::now();
     let Cache { expires, is_long_lived } = status.cache.or_else(|| cache_after(run?))?;
     let cache_write = status.context_tokens.filter(|&tokens| tokens > 0)?;
-    let tokens =
-        Tokens { cache_write, cache_write_1h: if is_long_lived { cache_write } else { 0 }, ..Tokens::default() };
+    let tokens = Tokens {
+        cache_write,
+        cache_write_1h: if is_long_lived { cache_write } else { 0 },
+        ..Tokens::default()
+    };
     let on_main = || Some(run?.slices.iter().rfind(|slice| slice.agent.is_none())?.model.clone());
     let model = status.model.clone().or_else(on_main).unwrap_or_default();
     let price = prices.of_call(&Call { model, time: now, tokens, ..Call::default() });

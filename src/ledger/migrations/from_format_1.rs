@@ -7,8 +7,8 @@ use serde::Deserialize;
 use crate::ledger::codec::{Input, Stored};
 use crate::ledger::{Ledger, RunState, StoredRun, StoredTurn};
 use crate::model::{
-    Basis, Cause, Causes, Invocation, Key, KeyMap, Kind, Known, Money, Name, Outcome, Run, RunId, Slice, Tokens, Usage,
-    root_of,
+    Basis, Cause, Causes, Invocation, Key, KeyMap, Kind, Known, Money, Name, Outcome, Run, RunId, Slice,
+    Tokens, Usage, root_of,
 };
 
 const SET_ASIDE: &str = "
@@ -40,7 +40,8 @@ pub fn migrate(ledger: &Ledger, create: impl Fn() -> rusqlite::Result<()>) -> Re
     each("SELECT facts, key FROM turns_1", &mut |row| {
         let (key, mut stored) = (row.get(1)?, StoredTurn::default());
         let root = root_of(key, &mut roots, |key| anyhow::Ok(parents.get(&key).copied()))?;
-        (stored.turn, stored.parent, stored.root) = (record(row)?, parents.get(&key).copied(), (root != key).then_some(root));
+        (stored.turn, stored.parent, stored.root) =
+            (record(row)?, parents.get(&key).copied(), (root != key).then_some(root));
         ledger.save_turn(key, &mut stored)
     })?;
     each("SELECT facts FROM totals_1", &mut |row| ledger.save_total(&record(row)?))?;
@@ -56,7 +57,13 @@ fn run(row: &Row) -> Result<StoredRun> {
     let text = |column: &str| anyhow::Ok(row.get_ref(column)?.as_str_or_null()?);
     let name = |column| anyhow::Ok(text(column)?.map(Name::new));
     let command = |command| {
-        anyhow::Ok(Invocation { name: command, plugin: name("plugin")?, version: name("version")?, revision: name("revision")?, source: name("source")? })
+        anyhow::Ok(Invocation {
+            name: command,
+            plugin: name("plugin")?,
+            version: name("version")?,
+            revision: name("revision")?,
+            source: name("source")?,
+        })
     };
     let (kind, outcome) = (text("kind")?, text("outcome")?);
     let slices: Vec<SliceJson> = serde_json::from_str(text("slices")?.unwrap_or_default())?;
@@ -83,7 +90,13 @@ fn run(row: &Row) -> Result<StoredRun> {
         1 => RunState::Merged,
         _ => RunState::Forgotten,
     };
-    Ok(StoredRun { run, state, changed: row.get("changed")?, imported: row.get::<_, Option<Key>>("session_key")?.is_none(), high_water: 0 })
+    Ok(StoredRun {
+        run,
+        state,
+        changed: row.get("changed")?,
+        imported: row.get::<_, Option<Key>>("session_key")?.is_none(),
+        high_water: 0,
+    })
 }
 
 #[derive(Default, Deserialize)]

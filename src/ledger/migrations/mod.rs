@@ -7,7 +7,12 @@ use anyhow::Result;
 use super::Ledger;
 
 pub const FORMAT: usize = 2;
-const FORMAT_2: &[&str] = &[include_str!("002-core.sql"), include_str!("002-limits.sql"), include_str!("002-inventories.sql"), include_str!("002-views.sql")];
+const FORMAT_2: &[&str] = &[
+    include_str!("002-core.sql"),
+    include_str!("002-limits.sql"),
+    include_str!("002-inventories.sql"),
+    include_str!("002-views.sql"),
+];
 
 /// All of it is done, or nothing. Format 0 is an empty database.
 pub fn migrate(ledger: &Ledger, format: usize) -> Result<()> {

@@ -19,7 +19,11 @@ impl Sheet<'_> {
         };
         let mut caveats: Vec<String> = runaways(&self.comparison).into_iter().collect();
         if let Some((change, driver)) = &self.comparison.around {
-            caveats.push(format!("The whole cost changed by {} on average; {}.", signed(*change), blame(driver)));
+            caveats.push(format!(
+                "The whole cost changed by {} on average; {}.",
+                signed(*change),
+                blame(driver)
+            ));
         }
         if *models_differ && self.along != Along::Model {
             let shares = |side: &Side| {
@@ -73,8 +77,12 @@ impl Sheet<'_> {
                 "The verdict goes by own cost: work and output, which do not depend on where in a session a run happened."
             }
             _ if measure != Measure::fair_for(base, head) => "The verdict goes by the whole cost, as asked.",
-            Measure::Cost if has_own => "The verdict goes by the whole cost, since every run opened its session.",
-            Measure::Cost => "The verdict goes by the whole cost, since some runs' prompts are not on record.",
+            Measure::Cost if has_own => {
+                "The verdict goes by the whole cost, since every run opened its session."
+            }
+            Measure::Cost => {
+                "The verdict goes by the whole cost, since some runs' prompts are not on record."
+            }
         };
         Some(note.to_owned())
     }
@@ -91,8 +99,7 @@ impl Sheet<'_> {
             let days = if first == last { format!("on {first}") } else { format!("from {first} to {last}") };
             Some(format!("{} ran {days}", side.name))
         };
-        let periods: Vec<String> =
-            [base, head].into_iter().filter_map(period).collect();
+        let periods: Vec<String> = [base, head].into_iter().filter_map(period).collect();
         [
             (!periods.is_empty()).then(|| periods.join("; ") + "."),
             left_out(self.unplaced, &format!("known {noun}")),

@@ -61,7 +61,13 @@ fn lines(comparison: &Comparison) -> [Line; 6] {
         },
         value: |nanos| Money(nanos).dollars().into(),
     };
-    let count = |title, fields, change, text: fn(i64) -> String| Line { title, fields, change, text, value: Value::from };
+    let count = |title, fields, change, text: fn(i64) -> String| Line {
+        title,
+        fields,
+        change,
+        text,
+        value: Value::from,
+    };
     let mean = &comparison.mean;
     let mean = Change { base: mean.base, head: mean.head, change: mean.change, interval: None };
     [
@@ -70,7 +76,11 @@ fn lines(comparison: &Comparison) -> [Line; 6] {
         count("Calls", ["calls", "calls_p50"], calls, |calls| human::grouped(calls.unsigned_abs())),
         count("Duration", ["duration", "duration_p50_ms"], duration, human::duration),
         money("Own cost", ["own_cost", "own_cost_p50_usd"], own),
-        money(if comparison.measure == Measure::Own { "Mean own cost" } else { "Mean cost" }, ["mean", "mean_usd"], mean),
+        money(
+            if comparison.measure == Measure::Own { "Mean own cost" } else { "Mean cost" },
+            ["mean", "mean_usd"],
+            mean,
+        ),
     ]
 }
 
@@ -144,7 +154,10 @@ impl Sheet<'_> {
             ("head_value", line.change.head.map(line.value).into()),
         ];
         record.extend(CHANGE_FIELDS.into_iter().zip(change_values(&line.change)));
-        record.extend([("verdict", verdict.as_str().into()), ("verdict_by", self.comparison.measure.as_str().into())]);
+        record.extend([
+            ("verdict", verdict.as_str().into()),
+            ("verdict_by", self.comparison.measure.as_str().into()),
+        ]);
         record
     }
 
@@ -178,8 +191,15 @@ impl Sheet<'_> {
         let [cost, tokens, calls, duration, own, mean] = lines(&self.comparison);
         for Line { title, change, text, .. } in [cost, own, tokens, calls, duration, mean] {
             let interval = change.interval.map(|(low, high)| format!("{} to {}", signed(low), signed(high)));
-            let mut figure = |value: Option<i64>, side: &Side| value.map(|value| marks.thin(text(value), side.runs() as u64));
-            let cells = [figure(change.base, sides[0]), figure(change.head, sides[1]), change.change.map(signed), interval];
+            let mut figure = |value: Option<i64>, side: &Side| {
+                value.map(|value| marks.thin(text(value), side.runs() as u64))
+            };
+            let cells = [
+                figure(change.base, sides[0]),
+                figure(change.head, sides[1]),
+                change.change.map(signed),
+                interval,
+            ];
             table.row([title.to_owned()].into_iter().chain(cells.map(or_dash)));
         }
         table.total(

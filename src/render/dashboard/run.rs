@@ -9,7 +9,7 @@ use crate::render::anatomy::branch_names;
 use crate::render::findings::findings;
 use crate::render::human;
 use crate::render::runs::title;
-use crate::report::{Anatomy, Branch, By, Label, dearest_tools};
+use crate::report::{Anatomy, Branch, By, Label, Step, dearest_tools};
 
 /// A longer run has several calls in a bar.
 const MOST_BARS: usize = 150;
@@ -107,25 +107,39 @@ fn tree(page: &Page, anatomy: &Anatomy) -> Value {
     }
 }
 
+type Mark = (&'static str, &'static str, fn(&Step) -> bool);
+
+/// What sets a call apart on the chart, with its colour.
+const MARKS: [Mark; 2] = [
+    ("Cache miss", "c1", |step| step.miss.is_some()),
+    ("After a compaction", "c2", |step| step.follows_compaction),
+];
+
 fn context_chart(anatomy: &Anatomy) -> Option<Value> {
-    let sizes = &anatomy.context;
-    let axis = Axis::up_to(*sizes.iter().max()? as f64, Unit::Tokens);
-    let per_bar = sizes.len().div_ceil(MOST_BARS);
-    let slots = Slots::new(sizes.len().div_ceil(per_bar));
-    let bar = |(at, sizes): (usize, &[u64])| {
-        let (first, size) = (at * per_bar + 1, sizes.iter().copied().max().unwrap_or_default());
-        let calls = match sizes.len() {
+    let steps = &anatomy.context;
+    let axis = Axis::up_to(steps.iter().map(|step| step.tokens).max()? as f64, Unit::Tokens);
+    let per_bar = steps.len().div_ceil(MOST_BARS);
+    let slots = Slots::new(steps.len().div_ceil(per_bar));
+    let bar = |(at, steps): (usize, &[Step])| {
+        let (first, size) =
+            (at * per_bar + 1, steps.iter().map(|step| step.tokens).max().unwrap_or_default());
+        let calls = match steps.len() {
             1 => format!("Call {first}"),
             count => format!("Calls {first} to {}", first + count - 1),
         };
-        let parts = [context! { colour => "c0", top => axis.place(size as f64) }];
-        context! { tip => words::tip(&calls, &[("Tokens sent", human::count(size))]), parts, ..slots.place(at) }
+        let mut facts = vec![("Tokens sent", human::count(size))];
+        let marks = MARKS.iter().filter(|(_, _, applies)| steps.iter().any(applies));
+        facts.extend(marks.clone().map(|&(title, ..)| (title, "yes".to_owned())));
+        let colour = marks.map(|&(_, colour, _)| colour).next().unwrap_or("c0");
+        let parts = [context! { colour, top => axis.place(size as f64) }];
+        context! { tip => words::tip(&calls, &facts), parts, ..slots.place(at) }
     };
+    let marked = MARKS.iter().filter(|(_, _, applies)| steps.iter().any(applies));
     Some(context! {
         ticks => axis.ticks(),
         labels => slots.labels(slots.count.div_ceil(MOST_LABELS), |at| (at * per_bar + 1).to_string()),
-        bars => sizes.chunks(per_bar).enumerate().map(bar).collect::<Value>(),
-        legend => Vec::<Value>::new(),
+        bars => steps.chunks(per_bar).enumerate().map(bar).collect::<Value>(),
+        legend => marked.map(|&(text, colour, _)| context! { colour, name => context! { text } }).collect::<Value>(),
         ..slots.widths()
     })
 }

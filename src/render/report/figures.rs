@@ -1,7 +1,7 @@
 //! The columns that follow a report's keys.
 
 use crate::model::Name;
-use crate::render::{Column, Marks, human};
+use crate::render::{Column, Marks, human, limits};
 use crate::report::{By, Report, Spread, Tally, TokenKind, Zone};
 
 /// What a report's table is about.
@@ -24,6 +24,7 @@ pub(super) enum Figure {
     Tokens,
     Cost,
     Invoice,
+    Limit,
     Share,
     Bar,
     CostP50,
@@ -39,6 +40,7 @@ impl Figure {
         use TokenKind::{CacheRead, CacheWrite, Input, Output};
         let kinds = [Input, Output, CacheWrite, CacheRead].map(|kind| (Self::TokensOf(kind), 0));
         let cost = [(Self::Cost, 0)].into_iter().chain(report.total.invoice.map(|_| (Self::Invoice, 0)));
+        let cost = cost.chain(report.total.usage.limit.map(|_| (Self::Limit, 3)));
         let mut all = Vec::new();
         if focus == Focus::TokensAndModels {
             if report.rows.iter().any(|row| row.tally.latest.is_some()) {
@@ -50,7 +52,9 @@ impl Figure {
             return all;
         }
         if focus == Focus::Tokens {
-            all.extend([(Self::Runs, 0), (Self::Calls, 7)].into_iter().chain(kinds).chain([(Self::Tokens, 6)]));
+            all.extend(
+                [(Self::Runs, 0), (Self::Calls, 7)].into_iter().chain(kinds).chain([(Self::Tokens, 6)]),
+            );
         } else {
             all.extend([(Self::Runs, 0), (Self::Calls, 6), (Self::Tokens, 2)]);
         }
@@ -72,6 +76,7 @@ impl Figure {
             Self::Tokens => Column::number("Tokens"),
             Self::Cost => Column::number("Cost"),
             Self::Invoice => Column::number("Invoice"),
+            Self::Limit => Column::number("Limit"),
             Self::Share => Column::number("Share"),
             Self::Bar => Column::bar(),
             Self::CostP50 => Column::number("p50"),
@@ -99,6 +104,7 @@ impl Figure {
             Self::Tokens => Some(marks.tokens(usage)),
             Self::Cost => Some(marks.cost(usage)),
             Self::Invoice => tally.invoice.map(human::exact_money),
+            Self::Limit => usage.limit.map(limits::percent),
             Self::Share => Some(report.share(tally).map(human::percent).unwrap_or_default()),
             Self::Bar => Some(report.share(tally).map(human::bar).unwrap_or_default()),
             Self::CostP50 => percentile(cost, cost.p50, human::money, marks),
@@ -111,6 +117,11 @@ impl Figure {
     }
 }
 
-fn percentile<T>(of: &Spread<T>, value: Option<T>, text: fn(T) -> String, marks: &mut Marks) -> Option<String> {
+fn percentile<T>(
+    of: &Spread<T>,
+    value: Option<T>,
+    text: fn(T) -> String,
+    marks: &mut Marks,
+) -> Option<String> {
     value.map(|value| marks.thin(text(value), of.count))
 }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::{key_name, value};
 use crate::model::{Kind, Money, Name, Trigger};
-use crate::render::{Format, Record, Records, object, own_cost_field, usage_fields, write_json};
+use crate::render::{Format, Record, Records, limit_field, object, own_cost_field, usage_fields, write_json};
 use crate::report::{By, Label, Report, Row, Tally};
 
 /// CSV has no rows for the total and subtotals, so that its columns can be summed.
@@ -55,6 +55,7 @@ fn tally_record(report: &Report, tally: &Tally) -> Record {
         ("duration_p95_ms", tally.duration_ms.p95.into()),
         own_cost_field(&tally.usage),
         ("models", tally.models.iter().map(Name::as_str).collect()),
+        limit_field(&tally.usage),
     ]);
     record.extend(report.total.invoice.map(|_| ("invoice_usd", tally.invoice.map(Money::dollars).into())));
     record

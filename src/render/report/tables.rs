@@ -40,7 +40,7 @@ pub fn write_tables(
     let mut marks = Marks::default();
     marks.name_unpriced(report.unpriced_models.iter().cloned());
     let mut last = Lines::new(report, layout, &mut marks).all();
-    let has_percentiles = last.shows("p50", format);
+    let [has_percentiles, shows_limit] = ["p50", "Limit"].map(|title| last.shows(title, format));
     if let Some(Overview { projects, dearest }) = overview {
         last.write(out, format)?;
         writeln!(out)?;
@@ -64,7 +64,15 @@ pub fn write_tables(
     }
     let percentiles = (has_percentiles && report.total.cost.count > 0).then(|| percentile_note(report));
     let is_split = last.shows("Runs", format) || overview.is_some();
-    last.notes(percentiles.into_iter().chain(explanations(report, layout.zone, is_split)).chain(marks.notes()));
+    let limit =
+        shows_limit.then(|| "Limit is an estimate of the share of a plan's shortest window.".to_owned());
+    last.notes(
+        percentiles
+            .into_iter()
+            .chain(limit)
+            .chain(explanations(report, layout.zone, is_split))
+            .chain(marks.notes()),
+    );
     Ok(last.write(out, format)?)
 }
 
@@ -91,13 +99,21 @@ impl<'a> Lines<'a> {
         let figures = Figure::all_in(report, layout.focus);
         let columns = figures.iter().map(|&(figure, rank)| figure.column().optional(rank));
         let table = Table::new(keys.iter().enumerate().map(key_column).chain(columns));
-        Self { report, layout, marks, keys, figures: figures.into_iter().map(|(figure, _)| figure).collect(), table }
+        Self {
+            report,
+            layout,
+            marks,
+            keys,
+            figures: figures.into_iter().map(|(figure, _)| figure).collect(),
+            table,
+        }
     }
 
     fn all(mut self) -> Table {
         let (report, depth) = (self.report, self.report.subtotal_keys());
         let groups = report.rows.chunk_by(|a, b| a.labels[..depth] == b.labels[..depth]);
-        let mut groups: FxHashMap<&[Label], &[Row]> = groups.map(|rows| (&rows[0].labels[..depth], rows)).collect();
+        let mut groups: FxHashMap<&[Label], &[Row]> =
+            groups.map(|rows| (&rows[0].labels[..depth], rows)).collect();
         for subtotal in &report.subtotals {
             let rows = groups.remove(subtotal.labels.as_slice()).unwrap_or_default();
             if self.layout.is_breakdown { self.breakdown(subtotal, rows) } else { self.group(subtotal, rows) }
@@ -167,7 +183,8 @@ fn percentile_note(report: &Report) -> String {
 }
 
 fn explanations(report: &Report, zone: Zone, shows_runs: bool) -> impl Iterator<Item = String> {
-    let is_split = shows_runs && report.rows.iter().map(|row| row.tally.runs).sum::<u64>() > report.total.runs;
+    let is_split =
+        shows_runs && report.rows.iter().map(|row| row.tally.runs).sum::<u64>() > report.total.runs;
     let unrecorded = if report.keys.contains(&By::Command) {
         "(unrecorded) is in the client's own session totals, but in none of its calls.".to_owned()
     } else {
@@ -198,5 +215,8 @@ pub fn invoice_gap(report: &Report) -> Option<String> {
         (calls, true) => human::counted(calls, "call"),
         (calls, false) => format!("{} ({})", human::counted(calls, "call"), human::list(&models)),
     };
-    report.total.invoice.map(|_| format!("Unpriced usage gets no part of the invoice, so the rest pays for it: {usage}."))
+    report
+        .total
+        .invoice
+        .map(|_| format!("Unpriced usage gets no part of the invoice, so the rest pays for it: {usage}."))
 }

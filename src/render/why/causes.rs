@@ -83,11 +83,19 @@ pub fn tool_table<'a>(tools: impl IntoIterator<Item = (String, &'a ToolCost)>, w
 }
 
 /// The causes and the dearest tools of a run or a session, each table followed by a blank line.
-pub fn write_tables(out: &mut dyn Write, format: Format, usage: &Usage, tools: &[ToolCost]) -> io::Result<()> {
+pub fn write_tables(
+    out: &mut dyn Write,
+    format: Format,
+    usage: &Usage,
+    tools: &[ToolCost],
+) -> io::Result<()> {
     let named = tools.iter().take(MOST_TOOLS).map(|tool| (tool_name(&tool.name), tool));
     let causes = (usage.cost > Some(Money::ZERO)).then(|| cause_table(usage));
     let tools = (!tools.is_empty()).then(|| tool_table(named, usage));
-    causes.into_iter().chain(tools).try_for_each(|table| table.write(out, format).and_then(|()| writeln!(out)))
+    causes
+        .into_iter()
+        .chain(tools)
+        .try_for_each(|table| table.write(out, format).and_then(|()| writeln!(out)))
 }
 
 /// The default report's last line.

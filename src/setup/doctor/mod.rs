@@ -125,7 +125,10 @@ impl<'a> Doctor<'a> {
         if self.ledger.and_then(|ledger| ledger.guard_last_ran().ok().flatten()) > Some(time) {
             checkup.fact("last lapse", what);
         } else {
-            checkup.problem(what, "Remove that cause, if it is still there. The guard's next check clears this.");
+            checkup.problem(
+                what,
+                "Remove that cause, if it is still there. The guard's next check clears this.",
+            );
         }
     }
 
@@ -172,7 +175,8 @@ impl<'a> Doctor<'a> {
         let models = unpriced.map(Name::as_str).collect::<Vec<_>>().join(", ");
         checkup.fact("unpriced", if models.is_empty() { "none" } else { &models });
         if !models.is_empty() {
-            let unguarded = if self.guarding == Guarding::On { ", so the guard cannot count those calls" } else { "" };
+            let unguarded =
+                if self.guarding == Guarding::On { ", so the guard cannot count those calls" } else { "" };
             checkup.problem(
                 format!("there is no price for {models}{unguarded}"),
                 format!(

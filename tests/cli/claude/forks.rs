@@ -1,6 +1,6 @@
 //! Forks go on from their parent's running total.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::transcript::{Transcript, machine, read};
 use crate::support::sum;
@@ -19,7 +19,9 @@ fn unrecorded(files: &[&Transcript]) -> Vec<Value> {
 
 #[test]
 fn forks_that_name_no_origin_add_only_their_own_rise_whichever_id_is_smallest() {
-    for [first, second, third] in ["abc", "acb", "bac", "bca", "cab", "cba"].map(|ids| [0, 1, 2].map(|at| &ids[at..=at])) {
+    for [first, second, third] in
+        ["abc", "acb", "bac", "bca", "cab", "cba"].map(|ids| [0, 1, 2].map(|at| &ids[at..=at]))
+    {
         let parent = Transcript::new(first).command("build").reply(100).total(0, 10, 101);
         let fork = unmarked_fork(&parent, second).wait(10).prompt("more").reply(200).total(0, 20, 303);
         let child = unmarked_fork(&fork, third).wait(10).prompt("more").reply(400).total(0, 30, 707);

@@ -35,7 +35,8 @@ fn one_model_may_answer_for_several_names() {
 #[test]
 fn a_finished_copy_corrects_an_opening_estimate_in_either_order() {
     let finished = asked().reply(50).usage(json!({"input_tokens": 3, "cache_read_input_tokens": 900}));
-    let opened = asked().reply(1).usage(json!({"input_tokens": 950})).with(json!({"message": {"stop_reason": null}}));
+    let opened =
+        asked().reply(1).usage(json!({"input_tokens": 950})).with(json!({"message": {"stop_reason": null}}));
     for (mut file, second) in [(finished.clone(), &opened), (opened.clone(), &finished)] {
         file.lines.push(second.lines[1].clone());
         assert_eq!(read(&[&file], &["input", "cache_read", "output"]), json!([[3, 900, 50]]));
@@ -74,7 +75,10 @@ fn a_declined_attempt_is_billed_if_it_wrote_or_its_category_is() {
             {"type": "fallback_message", "model": MODEL, "input_tokens": 10, "output_tokens": 5},
         ]);
         let block = json!({"type": "fallback", "from": {"model": "claude-sonnet-5-6"}, "trigger": {"category": category}});
-        let file = asked().reply(5).usage(json!({"iterations": iterations})).with(json!({"message": {"content": [block]}}));
+        let file = asked()
+            .reply(5)
+            .usage(json!({"iterations": iterations}))
+            .with(json!({"message": {"content": [block]}}));
         assert_eq!(read(&[&file], &["calls", "output"]), json!([[calls, 5 + output]]));
     }
 }

@@ -5,7 +5,8 @@ use serde_json::json;
 use super::transcript::{Transcript, columns, machine};
 
 const FIELDS: [&str; 4] = ["basis", "output", "missing_agents", "missing_tokens"];
-const ENDED: &str = "<task-id>a1</task-id>\n<status>completed</status>\n<usage><total_tokens>920</total_tokens></usage>";
+const ENDED: &str =
+    "<task-id>a1</task-id>\n<status>completed</status>\n<usage><total_tokens>920</total_tokens></usage>";
 
 fn delegating() -> Transcript {
     Transcript::new("s").command("build").prompt_id("p1").tool("Agent", "t1", json!({}))
@@ -14,7 +15,8 @@ fn delegating() -> Transcript {
 /// In the foreground, and in the background.
 fn parents() -> [Transcript; 2] {
     let usage = json!({"input_tokens": 900, "output_tokens": 20});
-    let waited = delegating().wait(10).result("t1", json!({"status": "completed", "agentId": "a1", "usage": usage}));
+    let waited =
+        delegating().wait(10).result("t1", json!({"status": "completed", "agentId": "a1", "usage": usage}));
     let launched = delegating().result("t1", json!({"status": "async_launched", "agentId": "a1"}));
     [waited.reply(1), launched.wait(10).notification(ENDED).reply(1)]
 }
@@ -41,7 +43,8 @@ fn a_meta_file_is_not_a_transcript() {
 #[test]
 fn a_subagent_has_ended_once_its_parent_says_so() {
     let agent = delegating().agent("a1").user("Survey.").prompt_id("p1").tool("Read", "t2", json!({}));
-    let is_busy = |parent: &Transcript| machine(&[parent, &agent]).ok(&["show", "last"]).contains("not ended");
+    let is_busy =
+        |parent: &Transcript| machine(&[parent, &agent]).ok(&["show", "last"]).contains("not ended");
     assert!(is_busy(&delegating()));
     assert!(!parents().iter().any(is_busy));
 }

@@ -50,12 +50,16 @@ fn a_scheduled_prompt_belongs_to_the_run_that_scheduled_it_in_any_session() {
     let file = fire(schedule(schedule(Transcript::new("s"), "build", "c1"), "review", "c2"), "c1").reply(20);
     let later = fire(Transcript::new("t").wait(60).command("test").reply(1), "c2").reply(300);
     let unknown = fire(later, "c3").reply(4000);
-    assert_eq!(read(&[&file, &unknown], &OUTPUT), json!([["build", 22], ["review", 302], ["test", 1], [null, 4000]]));
+    assert_eq!(
+        read(&[&file, &unknown], &OUTPUT),
+        json!([["build", 22], ["review", 302], ["test", 1], [null, 4000]])
+    );
 }
 
 #[test]
 fn a_wake_up_without_an_id_belongs_to_the_run_that_asked_for_it() {
     let file = Transcript::new("s").command("loop").tool("ScheduleWakeup", "t1", json!({})).reply(1);
-    let file = file.command("review").reply(1).line(json!({"type": "system", "subtype": "scheduled_task_fire"}));
+    let file =
+        file.command("review").reply(1).line(json!({"type": "system", "subtype": "scheduled_task_fire"}));
     assert_eq!(read(&[&file.meta("Again.").reply(20)], &OUTPUT), json!([["loop", 22], ["review", 1]]));
 }

@@ -12,9 +12,11 @@ fn with_prompt(file: Transcript, tokens: u64) -> Transcript {
 #[test]
 fn a_prompts_growth_is_shared_by_what_the_model_was_sent_of_each_result() {
     let tool = |id, name| json!({"type": "tool_use", "id": id, "name": name, "input": {}});
-    let result = |id, bytes| json!([{"tool_use_id": id, "type": "tool_result", "content": "x".repeat(bytes)}]);
+    let result =
+        |id, bytes| json!([{"tool_use_id": id, "type": "tool_result", "content": "x".repeat(bytes)}]);
     let file = with_prompt(Transcript::new("s").command("build").tool("Edit", "t1", json!({})), 999);
-    let file = file.with(json!({"message": {"content": [tool("t1", "Edit"), tool("t2", "mcp__wiki__find")]}}));
+    let file =
+        file.with(json!({"message": {"content": [tool("t1", "Edit"), tool("t2", "mcp__wiki__find")]}}));
     let file = file.user(result("t1", 98)).with(json!({"toolUseResult": {"originalFile": "y".repeat(9000)}}));
     let why = machine(&[&with_prompt(file.user(result("t2", 298)).reply(1), 5000)]).json(&["why"]);
     let tools = columns(why["tools"].as_array().unwrap(), "name uses tokens");

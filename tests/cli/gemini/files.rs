@@ -86,7 +86,9 @@ fn one_file_brings_its_subagents_and_is_known_under_any_name() {
 #[test]
 fn usage_of_an_unknown_shape_is_said_and_the_rest_is_read() {
     let chat = built().reply(1).with("tokens", json!({"promptTokenCount": 9})).reply(100);
-    for (path, text) in [(&*chat.path, jsonl(&chat.lines)), (chat.path.trim_end_matches('l'), chat.document())] {
+    for (path, text) in
+        [(&*chat.path, jsonl(&chat.lines)), (chat.path.trim_end_matches('l'), chat.document())]
+    {
         let machine = Machine::new();
         machine.write(path, text);
         assert!(machine.run(&["scan"]).stderr.contains("session-2026-03-01T10-00-s.json"), "{path}");

@@ -60,15 +60,22 @@ fn the_inventory_follows_links_and_switches() {
     let link = json!({"source": machine.home().join("dev/new"), "type": "link"});
     machine.write(".gemini/extensions/new/.gemini-extension-install.json", link.to_string());
     let rule = format!("!{}/*", machine.root().canonicalize().unwrap().display());
-    machine.write(".gemini/extensions/extension-enablement.json", json!({"off": {"overrides": [rule]}}).to_string());
+    machine.write(
+        ".gemini/extensions/extension-enablement.json",
+        json!({"off": {"overrides": [rule]}}).to_string(),
+    );
     machine.write(".gemini/commands/git/tidy.toml", "prompt = \"Tidy.\"");
     machine.write(".agents/skills/notes/SKILL.md", "Notes.");
     machine.write(".gemini/skills/old/SKILL.md", "Old.");
     machine.write(SETTINGS, r#"{"skills": {"disabled": ["old"]}}"#);
     let rows = machine.json(&["audit", "--client", "gemini"]);
     let expected = json!([
-        ["git:tidy", null], ["kit:build", "1.2.0"], ["kit:lint", "1.2.0"], ["new:build", "1.2.0"],
-        ["new:lint", "1.2.0"], ["notes", null],
+        ["git:tidy", null],
+        ["kit:build", "1.2.0"],
+        ["kit:lint", "1.2.0"],
+        ["new:build", "1.2.0"],
+        ["new:lint", "1.2.0"],
+        ["notes", null],
     ]);
     assert_eq!(columns(rows.as_array().unwrap(), "command plugin_version"), expected);
 }

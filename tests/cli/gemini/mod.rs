@@ -29,7 +29,8 @@ impl Chat {
     fn at(session: &str, file: String, kind: &str, second: i64) -> Self {
         let path = format!("{PROJECT}/chats/{file}");
         let chat = Self { session: session.to_owned(), path, second, lines: Vec::new() };
-        let header = json!({"sessionId": session, "projectHash": "8f09", "startTime": chat.time(), "kind": kind});
+        let header =
+            json!({"sessionId": session, "projectHash": "8f09", "startTime": chat.time(), "kind": kind});
         chat.line(header)
     }
 
@@ -84,7 +85,9 @@ impl Chat {
 
     /// Writes the last message once more, with a tool that has succeeded.
     fn tool(self, name: &str, mut fields: Value) -> Self {
-        for (key, value) in [("id", format!("{name}_{}_0", self.second)), ("name", name.into()), ("status", "success".into())] {
+        for (key, value) in
+            [("id", format!("{name}_{}_0", self.second)), ("name", name.into()), ("status", "success".into())]
+        {
             fields.as_object_mut().unwrap().entry(key).or_insert(value.into());
         }
         let last = self.lines.last().unwrap().clone();

@@ -57,7 +57,9 @@ fn a_hooks_reason_goes_on_with_the_run() {
 
 #[test]
 fn the_clients_own_words_open_no_run() {
-    for text in ["System: Potential loop detected. Step back.", "User steering update: faster", "Please continue."] {
+    for text in
+        ["System: Potential loop detected. Step back.", "User steering update: faster", "Please continue."]
+    {
         assert_eq!(read(&[&built().user(text).reply(1)], CALLS), json!([["kit:build", 2]]), "{text}");
     }
     let typed = built().wait(60).user("Please continue.").reply(1);
@@ -87,7 +89,8 @@ fn a_skill_is_named_by_its_folder_and_carries_only_later_calls() {
         ("/home/dev/.gemini/skills/lint", "lint"),
     ] {
         let chat = loading(Chat::new("s").user("check").reply(1), folder, "activate_skill_1_0");
-        let report = machine(&[&chat.tool("read_file", json!({})).reply(20)]).json(&["report", "--command", name]);
+        let report =
+            machine(&[&chat.tool("read_file", json!({})).reply(20)]).json(&["report", "--command", name]);
         assert_eq!(report["total"]["output"], 20, "{folder}");
     }
 }

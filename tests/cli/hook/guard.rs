@@ -32,11 +32,18 @@ fn a_run_is_warned_of_once_and_then_stopped_and_the_next_prompt_works() {
     let warning = "cmdmeter: /modernize:build has cost $2.01 so far, over $2.00 (warn_run). It will be stopped at $10.00.";
     let reason = "cmdmeter stopped /modernize:build: it has cost $10.01, over the limit of $10.00 (stop_run). \
                   To go on, send a new prompt. To lift the limit for an hour, run `cmdmeter guard pause` in a terminal.";
-    assert_eq!(json!(answers), json!([null, {"systemMessage": warning}, null, {"continue": false, "stopReason": reason}]));
+    assert_eq!(
+        json!(answers),
+        json!([null, {"systemMessage": warning}, null, {"continue": false, "stopReason": reason}])
+    );
 
     let next = json!({"prompt_id": "p2"});
     assert_eq!(answer(&machine, &run, "UserPromptSubmit", next.clone()), Value::Null);
-    assert_eq!(answer(&machine, &run, "PostToolBatch", next.clone()), Value::Null, "its lines are not on disk yet");
+    assert_eq!(
+        answer(&machine, &run, "PostToolBatch", next.clone()),
+        Value::Null,
+        "its lines are not on disk yet"
+    );
     let run = spend(run.prompt("what happened?").prompt_id("p2"), 5).reply(1);
     assert_eq!(answer(&machine, &run, "PostToolBatch", next), Value::Null);
     assert_eq!(
@@ -57,7 +64,9 @@ fn each_limit_comes_from_the_most_specific_glob_that_sets_it() {
          'ship' = {{ stop_run = false, warn_run = false }}\n'kit:*' = {{ stop_run = 30 }}\n[aliases]\nrelease = 'ship'"
     );
     let skill = Transcript::new("s1").prompt("tidy").prompt_id("p1");
-    let skill = skill.tool("Skill", "t", json!({"skill": "kit:lint"})).result("t", json!({"success": true, "commandName": "kit:lint"}));
+    let skill = skill
+        .tool("Skill", "t", json!({"skill": "kit:lint"}))
+        .result("t", json!({"success": true, "commandName": "kit:lint"}));
     for (run, cents, key) in [
         (Transcript::new("s1").prompt("hello").prompt_id("p1"), 1500, Some("continue")),
         (command("other"), 1500, Some("continue")),
@@ -68,7 +77,11 @@ fn each_limit_comes_from_the_most_specific_glob_that_sets_it() {
         (skill, 2100, Some("systemMessage")),
     ] {
         let answer = after_tools(&machine(&[], &settings), &spend(run, cents));
-        assert_eq!(answer.as_object().and_then(|answer| answer.keys().next()).map(String::as_str), key, "{answer}");
+        assert_eq!(
+            answer.as_object().and_then(|answer| answer.keys().next()).map(String::as_str),
+            key,
+            "{answer}"
+        );
     }
 }
 
@@ -93,7 +106,11 @@ fn past_the_days_limit_runs_stop_and_prompts_are_refused_until_a_pause() {
 
     let run = spend(run, 1);
     let reason = after_tools(&machine, &run)["stopReason"].to_string();
-    assert!(reason.contains("/build at $10.01: today's runs have cost $100.01, over the limit of $100.00 (stop_day)"));
+    assert!(
+        reason.contains(
+            "/build at $10.01: today's runs have cost $100.01, over the limit of $100.00 (stop_day)"
+        )
+    );
     assert_eq!(machine.runs(&[])[2]["stopped_by"], "stop_day");
     let refusal = submit(&machine, "n2", "hi");
     assert_eq!(refusal["decision"], "block");
@@ -108,21 +125,33 @@ fn past_the_days_limit_runs_stop_and_prompts_are_refused_until_a_pause() {
 #[test]
 fn a_dear_command_is_announced_once_for_each_prompt() {
     let costs = [("dear", 110), ("dear", 120), ("dear", 400), ("cheap", 100), ("cheap", 100), ("cheap", 900)];
-    let history = costs.iter().fold(Transcript::new("s0"), |all, (name, cents)| all.command(name).reply(*cents));
+    let history =
+        costs.iter().fold(Transcript::new("s0"), |all, (name, cents)| all.command(name).reply(*cents));
     let machine = machine(&[&history], "[guard]\nnotice_above = 1.0");
     machine.ok(&["scan"]);
     let line = json!({"systemMessage": "/dear usually costs $1.20 (p95 $4.00, 3 runs)"});
-    let expand = |id| answer(&machine, &history, "UserPromptExpansion", json!({"prompt_id": id, "command_name": "dear"}));
-    assert_eq!([submit(&machine, "n1", "/dear now"), expand("n1"), expand("n2")], [line.clone(), Value::Null, line]);
+    let expand = |id| {
+        answer(&machine, &history, "UserPromptExpansion", json!({"prompt_id": id, "command_name": "dear"}))
+    };
+    assert_eq!(
+        [submit(&machine, "n1", "/dear now"), expand("n1"), expand("n2")],
+        [line.clone(), Value::Null, line]
+    );
     for prompt in ["/cheap", "/new", "what does /dear do?"] {
         assert_eq!(submit(&machine, "n3", prompt), Value::Null, "{prompt}");
     }
 
-    let codex = machine.hook(&["codex", "UserPromptSubmit"], json!({"session_id": "c", "prompt": "in $HOME, $dear"}));
+    let codex =
+        machine.hook(&["codex", "UserPromptSubmit"], json!({"session_id": "c", "prompt": "in $HOME, $dear"}));
     assert_eq!(reply(&codex), json!({"systemMessage": "$dear usually costs $1.20 (p95 $4.00, 3 runs)"}));
     let prompt = "The user explicitly invoked the \"/dear\" skill.";
-    let copilot = reply(&machine.hook(&["copilot", "userPromptSubmitted"], json!({"sessionId": "c", "prompt": prompt})));
-    assert_eq!(copilot, json!({"type": "progress", "message": "/dear usually costs $1.20 (p95 $4.00, 3 runs)"}));
+    let copilot = reply(
+        &machine.hook(&["copilot", "userPromptSubmitted"], json!({"sessionId": "c", "prompt": prompt})),
+    );
+    assert_eq!(
+        copilot,
+        json!({"type": "progress", "message": "/dear usually costs $1.20 (p95 $4.00, 3 runs)"})
+    );
 }
 
 #[test]

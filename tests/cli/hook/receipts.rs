@@ -259,12 +259,17 @@ fn a_large_avoidable_cause_is_named() {
         let earlier = earlier.usage(json!({"input_tokens": 0, "cache_creation_input_tokens": 99_000}));
         let transcript = earlier.wait(pause).command("build").prompt_id("p1").reply(500).usage(usage);
         let machine = Machine::new();
-        machine.configure(format!("[prices.\"{MODEL}\"]\ninput = 4\ncache_read = 0.2\ncache_write = 5\noutput = 20"));
+        machine.configure(format!(
+            "[prices.\"{MODEL}\"]\ninput = 4\ncache_read = 0.2\ncache_write = 5\noutput = 20"
+        ));
         stop(&machine, &transcript, "p1").unwrap()
     };
     let cold = shown(7200, json!({"input_tokens": 0, "cache_creation_input_tokens": 103_000}));
     assert!(cold.ends_with("1s  $0.48 of it a cold cache"), "{cold}");
-    assert!(shown(1, json!({"cache_read_input_tokens": 99_000, "cache_creation_input_tokens": 4000})).ends_with("1s"));
+    assert!(
+        shown(1, json!({"cache_read_input_tokens": 99_000, "cache_creation_input_tokens": 4000}))
+            .ends_with("1s")
+    );
 }
 
 #[test]
@@ -275,5 +280,8 @@ fn ultracodes_children_are_in_it() {
     let second_prompt = whole.rfind(r#"{"type":"user.message""#).unwrap();
     machine.write(&events, &whole[..second_prompt]);
     let shown = notice(&machine.hook(&["copilot", "agentStop"], json!({"sessionId": "parent"}))).unwrap();
-    assert!(shown.starts_with("/costas-agent-plugin:ultracode ") && shown.contains(" · 5 calls · "), "{shown}");
+    assert!(
+        shown.starts_with("/costas-agent-plugin:ultracode ") && shown.contains(" · 5 calls · "),
+        "{shown}"
+    );
 }

@@ -25,7 +25,8 @@ fn input(machine: &Machine) -> Value {
     let mut input = payload(machine, &session(), "p1");
     input["model"] = json!({"id": MODEL});
     input["context_window"] = json!({"used_percentage": 42});
-    input["prompt_cache"] = json!({"warm": false, "ttl": "5m", "expires_at": now - 9, "recache_tokens_if_cold": 100_000});
+    input["prompt_cache"] =
+        json!({"warm": false, "ttl": "5m", "expires_at": now - 9, "recache_tokens_if_cold": 100_000});
     input["rate_limits"] = json!({
         "seven_day": {"used_percentage": 41.6, "resets_at": now + 400_000},
         "five_hour": {"used_percentage": 22, "resets_at": now + 9000},
@@ -70,7 +71,12 @@ fn a_template_chooses_the_parts_and_sections_with_nothing_to_say_go() {
     assert_eq!(shown(&machine, &input(&machine)), format!("Day: $5.79 · {MODEL} (42%)\n/build $0.41\n"));
 
     machine.configure("[status_line]\ntemplate = '{day}'");
-    assert!(machine.run(&["runs"]).stderr.contains("line 2: the status line has no part {day}; its parts are {run}"));
+    assert!(
+        machine
+            .run(&["runs"])
+            .stderr
+            .contains("line 2: the status line has no part {day}; its parts are {run}")
+    );
 }
 
 #[test]
@@ -98,7 +104,10 @@ fn what_is_urgent_is_coloured() {
 fn without_a_ledger_it_shows_what_the_client_said() {
     let machine = plain("");
     machine.write(machine.state().join("ledger.db"), "damaged ".repeat(400));
-    assert_eq!(shown(&machine, &input(&machine)), "context 42% | cache cold: next prompt $0.50 | 5h 22%, 7d 42%\n");
+    assert_eq!(
+        shown(&machine, &input(&machine)),
+        "context 42% | cache cold: next prompt $0.50 | 5h 22%, 7d 42%\n"
+    );
 }
 
 #[test]
@@ -107,7 +116,8 @@ fn copilots_cache_is_judged_by_its_last_call() {
     let machine = machine.env("NO_COLOR", "1").env("COLUMNS", "200");
     let folder = std::path::Path::new(stops[0]["transcriptPath"].as_str().unwrap()).parent();
     let context = json!({"context_window_size": 200_000, "current_context_tokens": 50_000});
-    let input = json!({"session_id": stops[0]["sessionId"], "transcript_path": folder, "context_window": context});
+    let input =
+        json!({"session_id": stops[0]["sessionId"], "transcript_path": folder, "context_window": context});
     let line = machine.hook(&["copilot", "statusline"], input).stdout;
     assert!(line.starts_with("/modernize:build $0.") && line.contains(" | context 25% | cache "), "{line}");
 }
@@ -116,7 +126,9 @@ fn copilots_cache_is_judged_by_its_last_call() {
 #[test]
 fn the_users_own_line_comes_first_with_the_same_input_whatever_becomes_of_ours() {
     let machine = plain("[status_line]\ntemplate = '{run}'");
-    let with = |machine: &Machine, command, input: &str| machine.hook(&["claude", "statusline", "--with", command], input).stdout;
+    let with = |machine: &Machine, command, input: &str| {
+        machine.hook(&["claude", "statusline", "--with", command], input).stdout
+    };
     let sound = input(&machine).to_string();
     assert_eq!(with(&machine, "/bin/cat", &sound), format!("{sound}\n/build $0.41\n"));
     assert_eq!(with(&machine, "echo mine; exit 3", &sound), "mine\n/build $0.41\n");

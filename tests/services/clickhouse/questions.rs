@@ -30,7 +30,10 @@ impl Team {
         let team = Self { server: ClickHouse::start(), lead: Machine::new() };
         let exports = members().map(|member| member.ok(&["export"]));
         import(&team.lead, &exports);
-        import(&team.lead, &[machine(&[&skills_without_calls()]).env("CMDMETER_USER", r"o'\neil").ok(&["export"])]);
+        import(
+            &team.lead,
+            &[machine(&[&skills_without_calls()]).env("CMDMETER_USER", r"o'\neil").ok(&["export"])],
+        );
         import(&team.lead, &[around_a_change_of_clocks().in_format_1().text(b',')]);
         team.lead.ok(&["push", &team.server.url()]);
         team
@@ -42,7 +45,8 @@ impl Team {
         let (args, url): (Vec<&str>, _) = (args.iter().map(String::as_str).collect(), self.server.url());
         let (local, remote) = (self.lead.run(&args), self.lead.run(&[&args[..], &["--from", &url]].concat()));
         assert_eq!((remote.code, &remote.stderr), (local.code, &local.stderr), "{question}");
-        let difference = remote.stdout.lines().zip(local.stdout.lines()).find(|(remote, local)| remote != local);
+        let difference =
+            remote.stdout.lines().zip(local.stdout.lines()).find(|(remote, local)| remote != local);
         assert!(remote.stdout == local.stdout, "{question}: remote and local differ in {difference:#?}");
         local.stdout + &local.stderr
     }
@@ -96,7 +100,9 @@ fn reports_are_equal_by_every_key() {
     let team = Team::new();
     for settings in ["", SETTINGS] {
         team.lead.configure(settings);
-        for keys in KEYS.split(' ').chain(["command,agent", "skill,agent,plugin", "team,week,model", "command,skill"]) {
+        for keys in
+            KEYS.split(' ').chain(["command,agent", "skill,agent,plugin", "team,week,model", "command,skill"])
+        {
             assert!(team.ask(&format!("report --format csv --by {keys}")).lines().count() > 1, "{keys}");
             team.ask(&format!("report --format json --with-follow-ups --by {keys}"));
         }

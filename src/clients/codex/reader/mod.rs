@@ -5,15 +5,15 @@ mod usage;
 use serde::{Deserialize, Serialize};
 
 use super::counter::Counter;
-use super::kind::{self, Kind, Shape};
-use super::{children, tools};
 use super::goal::Goal;
+use super::kind::{self, Kind, Shape};
 use super::thread::Thread;
 use super::turn::{Current, Setting};
 use super::wire::{
-    AgentActivity, Boundary, CommandRan, Compacted, Completed, Context, Line, Message, PromptEvent, SessionMeta, Settings,
-    ToolCall, ToolItem,
+    AgentActivity, Boundary, CommandRan, Compacted, Completed, Context, Line, Message, PromptEvent,
+    SessionMeta, Settings, ToolCall, ToolItem,
 };
+use super::{children, tools};
 use crate::clients::{Reader, Skim, shell};
 use crate::jsonl::{BadLine, Ignored, Parse, Prose, Text, parse};
 use crate::model::{Call, Facts, Name, Outcome, Tier, Time};
@@ -67,7 +67,9 @@ impl Reader for Rollout {
             Kind::Other => {}
             kind if !self.wants(kind, line) => _ = parse::<Ignored>(line)?,
             Kind::SessionMeta => self.session_meta(payload(line)?, facts),
-            Kind::GoalUpdated => self.goal.update(&payload(line)?.1, self.turn.as_ref().is_none_or(|turn| turn.ended)),
+            Kind::GoalUpdated => {
+                self.goal.update(&payload(line)?.1, self.turn.as_ref().is_none_or(|turn| turn.ended))
+            }
             Kind::Settings => self.settings(&payload::<Settings>(line)?.1.thread_settings),
             Kind::TurnContext => self.turn_context(payload(line)?, facts),
             Kind::TurnStarted => self.turn_started(payload(line)?, facts),
@@ -103,8 +105,12 @@ impl Rollout {
             Kind::Other => false,
             Kind::Reply => watches_model,
             Kind::CommandRan(_) => turn.is_some() && shell::names_skill_file(line),
-            Kind::ToolOutput => turn.is_some_and(|turn| turn.skills.awaits_output() || turn.tools.needs_results()),
-            Kind::ToolCall | Kind::BuiltInCall(_) | Kind::AgentActivity(_) | Kind::ReviewerUsage => turn.is_some(),
+            Kind::ToolOutput => {
+                turn.is_some_and(|turn| turn.skills.awaits_output() || turn.tools.needs_results())
+            }
+            Kind::ToolCall | Kind::BuiltInCall(_) | Kind::AgentActivity(_) | Kind::ReviewerUsage => {
+                turn.is_some()
+            }
             Kind::UserMessage | Kind::Compacted | Kind::Error => turn.is_some(),
             _ => true,
         }
@@ -235,7 +241,12 @@ impl Rollout {
             if turn.is_unprompted() && self.goal.is_active() {
                 turn.pursue(&mut self.goal, facts);
             }
-            turn.expect_reviewer(&self.thread.id, outcome == Outcome::Completed && !turn.failing, at.time, facts);
+            turn.expect_reviewer(
+                &self.thread.id,
+                outcome == Outcome::Completed && !turn.failing,
+                at.time,
+                facts,
+            );
             turn.end(outcome, at.time, &self.setting, facts);
             self.was_aborted = outcome == Outcome::Interrupted;
         }

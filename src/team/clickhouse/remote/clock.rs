@@ -11,7 +11,8 @@ pub const DAY: i64 = 24 * HOUR;
 
 /// The expression for what the zone's clocks showed at a `second` in the span, as seconds since 1970.
 pub fn local(second: &str, zone: Zone, (first, last): (i64, i64)) -> String {
-    let offset = |at: i64| zone.offset_from_utc_datetime(&Time(at * 1000).utc().naive_utc()).local_minus_utc();
+    let offset =
+        |at: i64| zone.offset_from_utc_datetime(&Time(at * 1000).utc().naive_utc()).local_minus_utc();
     let mut steps = vec![offset(first).to_string()];
     // No zone changes its clocks twice in a day.
     for day in (first..last).step_by(DAY as usize).filter(|&day| offset(day) != offset(day + DAY)) {

@@ -32,31 +32,41 @@ impl Remote<'_> {
     /// `None` for a run that was withdrawn since the first question.
     fn run(&self, id: i64, slices: &[&Record]) -> Result<Option<Run>> {
         let Some(first) = slices.first() else { return Ok(None) };
-        let known = |record: &Record, column| anyhow::Ok(Some(record.name(column)?).filter(|it| !it.is_empty()));
+        let known =
+            |record: &Record, column| anyhow::Ok(Some(record.name(column)?).filter(|it| !it.is_empty()));
         let mut run = Run {
             id: RunId(Key(id)),
             client: first.name("client")?,
             follows: first.name("follows")?.parse().ok(),
             started: Time(first.number("started")?),
             duration_ms: first.number("duration_ms").ok(),
-            outcome: first.name("outcome").map(|name| Outcome::ALL.into_iter().find(|it| it.as_str() == name))?,
+            outcome: first
+                .name("outcome")
+                .map(|name| Outcome::ALL.into_iter().find(|it| it.as_str() == name))?,
             stopped_by: known(first, "stopped_by")?,
             project: known(first, "shown_project")?,
             ..Run::default()
         };
-        let mut skills: Vec<Name> = first.names("skills")?.iter().map(|name| self.query.config.renamed(name)).collect();
+        let mut skills: Vec<Name> =
+            first.names("skills")?.iter().map(|name| self.query.config.renamed(name)).collect();
         skills.sort();
         skills.dedup();
         run.skills = skills.into_iter().map(Invocation::named).collect();
         for slice in slices {
-            let owner =
-                Invocation { version: known(slice, "plugin_version")?, ..Invocation::named(slice.name("command")?) };
+            let owner = Invocation {
+                version: known(slice, "plugin_version")?,
+                ..Invocation::named(slice.name("command")?)
+            };
             if slice.name("shown_kind")? == Kind::Command.as_str() {
                 (run.kind, run.command) = (Kind::Command, Some(owner));
             } else if let Some(skill) = run.skills.iter_mut().find(|skill| skill.name == owner.name) {
                 *skill = owner;
             }
-            run.slices.push(Slice { model: slice.name("model")?, usage: sums::usage(slice)?, ..Slice::default() });
+            run.slices.push(Slice {
+                model: slice.name("model")?,
+                usage: sums::usage(slice)?,
+                ..Slice::default()
+            });
         }
         Ok(Some(run))
     }

@@ -77,6 +77,8 @@ impl<'a> Remote<'a> {
 
 /// Every value of an expression over the table, sorted. Replaced rows may add some that no run has now.
 fn distinct(server: &Server, expression: &str) -> Result<Vec<Name>> {
-    let sql = format!("SELECT {expression} AS name FROM cmdmeter_runs GROUP BY name HAVING name != '' ORDER BY name");
+    let sql = format!(
+        "SELECT {expression} AS name FROM cmdmeter_runs GROUP BY name HAVING name != '' ORDER BY name"
+    );
     server.select(&sql)?.iter().map(|record| record.name("name")).collect()
 }

@@ -22,7 +22,8 @@ impl Remote<'_> {
             (false, true) => ("NOT (is_idle AND has_usage)", "is_idle"),
             (false, false) => ("1", "0"),
         };
-        let labels: Vec<String> = keys.iter().map(|&key| self.label(key, is_nameless)).collect::<Result<_>>()?;
+        let labels: Vec<String> =
+            keys.iter().map(|&key| self.label(key, is_nameless)).collect::<Result<_>>()?;
         for record in self.tallies(&labels, counts, with_follow_ups)? {
             let labels = keys.iter().enumerate().map(|(at, &key)| label(key, &record, &format!("key{at}")));
             report.rows.push(Row { labels: labels.collect::<Result<_>>()?, tally: tally(&record)? });
@@ -87,10 +88,9 @@ impl Remote<'_> {
         let of_owner = |value: &str| format!("if({is_nameless} AND trigger = 'loaded', '', {value})");
         let day = format!("intDiv(local_second, {DAY})");
         Ok(match key {
-            By::Command => format!(
-                "if(kind = 'unrecorded', kind, {})",
-                of_owner("concat(trigger, ' ', command)")
-            ),
+            By::Command => {
+                format!("if(kind = 'unrecorded', kind, {})", of_owner("concat(trigger, ' ', command)"))
+            }
             By::Plugin => of_owner("plugin"),
             By::Version => of_owner("plugin_version"),
             By::Skill => format!("if({is_nameless}, '', skill)"),
@@ -144,7 +144,8 @@ fn spread_of(column: &str, condition: &str) -> String {
 
 fn spread<T>(record: &Record, column: &str, value: fn(i64) -> T) -> Result<Spread<T>> {
     let count = record.number(&format!("{column}_count"))?;
-    let at = |percent: u8| record.number(&format!("{column}_p{percent}")).map(|at| (count > 0).then(|| value(at)));
+    let at =
+        |percent: u8| record.number(&format!("{column}_p{percent}")).map(|at| (count > 0).then(|| value(at)));
     Ok(Spread { count, p50: at(50)?, p95: at(95)? })
 }
 

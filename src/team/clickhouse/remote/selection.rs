@@ -60,7 +60,9 @@ impl Selection {
         let names = schema::columns().filter_map(|(column, _)| column.strip_prefix("slice_"));
         // Members who have not upgraded leave the newer arrays empty.
         let arrays = names.map(|name| match name {
-            "command" | "trigger" | "plugin" | "plugin_version" | "skill" => format!("shown_{name} AS {name}"),
+            "command" | "trigger" | "plugin" | "plugin_version" | "skill" => {
+                format!("shown_{name} AS {name}")
+            }
             _ if schema::is_in_first_release(&format!("slice_{name}")) => format!("slice_{name} AS {name}"),
             _ => format!("arrayResize(slice_{name}, length(slice_model)) AS {name}"),
         });
@@ -129,7 +131,9 @@ impl Selection {
             let owners = list(charged.map(|(name, own, _)| format!("{own} AS {name}")));
             return format!("SELECT *, {owners}, kind AS shown_kind, run_id AS unit_id FROM ({runs})");
         }
-        let led = |(name, own, leaders)| format!("arrayMap(own -> if(leader = '', own, {leaders}), {own}) AS {name}");
+        let led = |(name, own, leaders)| {
+            format!("arrayMap(own -> if(leader = '', own, {leaders}), {own}) AS {name}")
+        };
         // The filters may have passed over the command itself.
         format!(
             "SELECT {}, {}, if(leader = '', kind, 'command') AS shown_kind, if(leader = '', run_id, follows) AS unit_id
@@ -159,7 +163,8 @@ fn run_condition(server: &Server, query: &Query, projects: &[Name]) -> Result<St
     conditions.extend((!filter.clients.is_empty()).then(|| is_among("client", &filter.clients)));
     conditions.extend((!filter.sessions.is_empty()).then(|| is_among("session", &filter.sessions)));
     if !filter.projects.is_empty() {
-        conditions.push(is_among("project", projects.iter().filter(|name| query.selects_project(Some(name)))));
+        conditions
+            .push(is_among("project", projects.iter().filter(|name| query.selects_project(Some(name)))));
     }
     if !(filter.users.is_empty() && filter.teams.is_empty()) {
         let users = distinct(server, "user")?;
@@ -178,7 +183,8 @@ fn slice_condition(server: &Server, filter: &Filter, commands: &[Name]) -> Resul
         of_owner.push(matching("p", &filter.plugins, &distinct(server, "arrayJoin(slice_plugin)")?));
     }
     let ownerless = Kind::ALL.into_iter().filter(|&kind| filter.names_ownerless(kind)).map(Kind::as_str);
-    let mut conditions = vec![format!("({} OR c = '' AND {})", all_of(of_owner), is_among("kind", ownerless))];
+    let mut conditions =
+        vec![format!("({} OR c = '' AND {})", all_of(of_owner), is_among("kind", ownerless))];
     if !filter.models.is_empty() {
         let mut models = distinct(server, "arrayJoin(slice_model)")?;
         models.push(Name::default());

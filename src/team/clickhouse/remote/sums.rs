@@ -16,7 +16,8 @@ const LEVELS: [(&str, &str); 3] = [
     ("known", "if(is_idle, 0, 1 + isNotNull(output) + isNotNull(input))"),
     ("doubt", "(basis = 'estimated') + 2 * (basis = 'partial')"),
 ];
-const KNOWN: [Option<Known>; 4] = [None, Some(Known::Nothing), Some(Known::OutputOnly), Some(Known::Everything)];
+const KNOWN: [Option<Known>; 4] =
+    [None, Some(Known::Nothing), Some(Known::OutputOnly), Some(Known::Everything)];
 
 /// `other` has no column: it is what the rest leave of the cost.
 pub fn explained() -> impl Iterator<Item = (Cause, String)> {

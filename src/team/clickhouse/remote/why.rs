@@ -26,7 +26,9 @@ impl Remote<'_> {
             usage: report.total.usage,
             unpriced_models: report.unpriced_models,
             latest: Time(latest.first().map_or(Ok(0), |record| record.number("latest"))?),
-            signs: self.gather(&signs(&runs), |row, client| Ok(((client, row.one_of("sign", &Sign::ALL)?), toll(row)?)))?,
+            signs: self.gather(&signs(&runs), |row, client| {
+                Ok(((client, row.one_of("sign", &Sign::ALL)?), toll(row)?))
+            })?,
             tools: self.gather(&tools(&self.selection.tools()), |row, client| {
                 Ok(((client, row.name("tool")?), (row.number("all_uses")?, toll(row)?)))
             })?,
@@ -60,7 +62,9 @@ fn signs(runs: &str) -> String {
     let in_run = Sign::ALL.map(|sign| match sign {
         Sign::IdleMiss => ("all_idle_miss_nanos".to_owned(), "0"),
         Sign::ModelMiss => ("all_model_miss_nanos".to_owned(), "0"),
-        Sign::OtherMiss => ("all_cache_miss_nanos - all_idle_miss_nanos - all_model_miss_nanos".to_owned(), "0"),
+        Sign::OtherMiss => {
+            ("all_cache_miss_nanos - all_idle_miss_nanos - all_model_miss_nanos".to_owned(), "0")
+        }
         Sign::DeepCommand => (deep("command"), "history"),
         Sign::DeepPrompt => (deep("prompt"), "history"),
         Sign::LongContext => ("all_long_context_nanos".to_owned(), "0"),
