@@ -26,12 +26,17 @@ const QUESTIONS: [(&str, &[(&str, &str)]); 6] = [
         ],
     ),
     (
-        "How much is left?",
-        &[("limits", "How full your plan's windows are"), ("blocks --active", "Spend in five-hour blocks")],
+        "How much is left, and how do I stay within it?",
+        &[
+            ("limits", "How full your plan's windows are"),
+            ("blocks --active", "Spend in five-hour blocks"),
+            ("guard", "Choose a limit that stops runaways"),
+        ],
     ),
     (
         "How do I show it to a team?",
         &[
+            ("serve --from team/", "Pages to explore, in your browser"),
             ("dashboard -o costs.html", "One page, for mailing"),
             ("export -o me.csv", "Write your runs to a file"),
             ("import ann.csv", "Add others' runs to your ledger"),

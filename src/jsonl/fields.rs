@@ -5,7 +5,7 @@ use std::ops::Deref;
 use serde::de::{Deserialize, Deserializer, Error, Visitor};
 
 use super::{BadLine, Parse, Scanner};
-use crate::model::{Name, Time};
+use crate::model::{Name, Time, without_folders};
 
 const MAX_NAME_BYTES: usize = 200;
 
@@ -31,6 +31,11 @@ impl<'a> Text<'a> {
     /// The text as a name to keep, cut to a length that no real name has.
     pub fn name(&self) -> Name {
         Name::new(&self[..self.floor_char_boundary(MAX_NAME_BYTES)])
+    }
+
+    /// A model's name. It may be a path, whose folders must not reach even a reader's saved state.
+    pub fn model(&self) -> Name {
+        Text(without_folders(self).into()).name()
     }
 }
 

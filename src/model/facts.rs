@@ -1,8 +1,6 @@
 use std::collections::hash_map::Entry;
 
-use super::{
-    Alias, Call, Key, KeyMap, LimitReading, Name, Outcome, Time, ToolUse, Total, Turn, drop_folders,
-};
+use super::{Alias, Call, Key, KeyMap, LimitReading, Name, Outcome, Time, ToolUse, Total, Turn};
 
 /// What a reader found in a piece of one source.
 #[derive(Debug, Default, PartialEq)]
@@ -70,19 +68,14 @@ impl Facts {
         self.totals.push(total);
     }
 
-    /// Marks every fact with the client and the version of its reader. A model named by a path loses its folders.
+    /// Marks every fact with the client and the version of its reader.
     pub fn sign(&mut self, client: &Name, reader: u8) {
         for turn in self.turns.values_mut() {
             (turn.client, turn.reader) = (client.clone(), reader);
-            for call in &mut turn.calls {
-                call.reader = reader;
-                call.asked_model.iter_mut().chain([&mut call.model]).for_each(drop_folders);
-            }
+            turn.calls.iter_mut().for_each(|call| call.reader = reader);
         }
         for total in &mut self.totals {
             (total.client, total.reader) = (client.clone(), reader);
-            let copied = total.lineage.iter_mut().flat_map(|it| it.copied.iter_mut().chain(&mut it.own));
-            total.models.iter_mut().chain(copied).for_each(|sum| drop_folders(&mut sum.model));
         }
     }
 

@@ -108,7 +108,8 @@ impl Usage {
     /// The part of the cost that does not depend on where in a session the calls were made. `None` where
     /// no prompt is on record.
     pub fn own_cost(&self) -> Option<Money> {
-        let is_explained = self.cost? > self.causes[Cause::Other] || self.cost == Some(Money::ZERO);
+        let (other, compaction) = (self.causes[Cause::Other], self.causes[Cause::Compaction]);
+        let is_explained = self.cost? > other + compaction || other == Money::ZERO;
         is_explained.then(|| self.causes[Cause::Work] + self.causes[Cause::Output])
     }
 

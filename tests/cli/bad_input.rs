@@ -6,7 +6,7 @@ use std::io::Write;
 use serde_json::Value;
 
 use crate::sample::{TRANSCRIPT, builds, reply, typed};
-use crate::support::{CLI, Done, Machine, files_in, jsonl, sum};
+use crate::support::{CLI, Done, Machine, files_in, jsonl, sum, without};
 
 const HOMES: [&str; 4] = [
     "corpus/claude/fork-session/home",
@@ -25,7 +25,9 @@ fn assert_same_as_clean(change: impl Fn(&str) -> String) {
             machine.write(file, change(&clean));
         }
         assert_eq!(machine.run(&["scan"]).stderr, "", "{home}");
-        assert_eq!(machine.runs(&[]), Machine::with_home(home).runs(&[]), "{home}");
+        // A longer prompt leaves less to the start-up.
+        let runs = |machine: Machine| without("own_cost_usd", machine.runs(&[]).into());
+        assert_eq!(runs(machine), runs(Machine::with_home(home)), "{home}");
     }
 }
 

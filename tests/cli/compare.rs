@@ -172,3 +172,29 @@ fn revisions_and_clients_can_be_the_sides() {
     assert_eq!(by(&["revision", "--base", "c0ff"]), json!(["c0ffee42", "f00dcafe", -0.5, "cheaper"]));
     assert_eq!(by(&["client"]), json!(["codex", "claude", 1.0, "dearer"]));
 }
+
+#[test]
+fn equal_work_is_not_dearer_for_running_later_in_its_session() {
+    let run = |number: u64| {
+        let file = Transcript::new(&format!("s{number}")).wait(number as i64 * 100);
+        let file = file.prompt("hi").call(0, 20_000, 0);
+        let (version, history) = if number < 8 { ("1.0", 1_000) } else { ("2.0", 150_000) };
+        let file = file.prompt("on").call(20_000, history, 0);
+        file.kit("build", version).call(20_000 + history, 1_000, 1_000 + number % 8)
+    };
+    let machine = crate::causes::machine(&Vec::from_iter(&(0..16).map(run).collect::<Vec<_>>()));
+    let verdict = |args: &[&str]| {
+        let json = machine.json(&[&["compare", "build"], args].concat());
+        crate::support::fields(&json, &["measure", "verdict", "own_cost_change"])
+    };
+    assert_eq!(verdict(&[]), json!(["own", "no-clear-change", 0.0]));
+    assert_eq!(verdict(&["--measure", "cost"]), json!(["cost", "dearer", 0.0]));
+    assert!(machine.ok(&["compare", "build", "--measure", "cost"]).contains("history"));
+}
+
+#[test]
+fn fail_above_fails_on_a_few_runs_that_loop() {
+    let base = builds(Transcript::new("s"), "1.0", 100..108);
+    let machine = machine(&[&builds(base, "2.0", [1400, 100, 101, 1450, 102, 103, 1500, 104])]);
+    assert_eq!(machine.run(&["compare", "build", "--fail-above", "20"]).code, 1);
+}

@@ -22,9 +22,11 @@ pub fn for_each_client(check: fn(&str)) {
 
 /// The folders of a client's scenarios, below `fixtures/`.
 pub fn scenarios(client: &str) -> Vec<String> {
-    let entries = fs::read_dir(fixture("corpus").join(client)).unwrap();
-    let mut names: Vec<_> =
-        entries.map(|entry| format!("corpus/{client}/{}", entry.unwrap().file_name().display())).collect();
+    let mut names = Vec::new();
+    for folder in [format!("corpus/{client}"), format!("reported/{client}")] {
+        let entries = fs::read_dir(fixture(&folder)).into_iter().flatten();
+        names.extend(entries.map(|entry| format!("{folder}/{}", entry.unwrap().file_name().display())));
+    }
     names.retain(|name| fixture(name).join("home").exists());
     names.sort();
     assert!(!names.is_empty());

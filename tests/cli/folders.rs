@@ -65,7 +65,7 @@ fn assert_whole_sessions(machine: &Machine) {
 fn one_transcript_brings_its_subagents_and_its_rows_and_nothing_of_other_sessions() {
     let machine = Machine::new();
     for scenario in [
-        "claude/subagents",
+        "claude/subagent-background",
         "claude/auto-compact",
         "codex/subagents",
         "codex/exec-review",

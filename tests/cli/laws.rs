@@ -7,8 +7,9 @@ use std::path::PathBuf;
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
-use serde_json::Value;
+use serde_json::{Value, json};
 
+use crate::claude::transcript::{self, Transcript};
 use crate::corpus::{for_each_client, scenarios};
 use crate::support::{Machine, files_in, fixture, sum};
 
@@ -28,6 +29,9 @@ fn grown(files: &[(PathBuf, Vec<u8>)], arrival: &Arrival) -> Machine {
             let grows = path
                 .extension()
                 .is_some_and(|suffix| ["jsonl", "record", "log"].map(OsStr::new).contains(&suffix));
+            // What is installed when a line is read is exempt from the law.
+            let is_installed = path.ends_with("SKILL.md") || path.ends_with("tars.plugin.json");
+            let [a, b] = if is_installed { [0, 0] } else { [a, b] };
             let (head, tail) = bytes.split_at(if grows { cut.index(bytes.len() + 1) } else { bytes.len() });
             for (piece, due) in [(head, a.min(b)), (tail, a.max(b))] {
                 if due == scan {
@@ -40,12 +44,20 @@ fn grown(files: &[(PathBuf, Vec<u8>)], arrival: &Arrival) -> Machine {
     machine
 }
 
-/// Every column of every run and slice.
-fn everything(machine: &Machine) -> (Vec<Value>, Value) {
+/// Every column of every run and slice, and their causes and tools.
+fn everything(machine: &Machine) -> (Vec<Value>, Value, Value) {
     (
         machine.runs(&[]),
         machine.json(&["report", "--no-scan", "--by", "session,command,version,skill,agent,model"]),
+        machine.json(&["why", "--no-scan"]),
     )
+}
+
+fn assert_causes_add_up(why: &Value, what: &str) {
+    let nanos = |dollars: &Value| (dollars.as_f64().unwrap_or_default() * 1e9).round() as i64;
+    let causes: Vec<i64> = why["causes_usd"].as_object().unwrap().values().map(nanos).collect();
+    assert!(causes.iter().all(|&part| part >= 0), "{what}: {why}");
+    assert_eq!(causes.iter().sum::<i64>(), nanos(&why["cost_usd"]), "{what}: {why}");
 }
 
 fn assert_laws(home: &str, cases: u32) {
@@ -55,6 +67,7 @@ fn assert_laws(home: &str, cases: u32) {
     let at_once = Machine::with_home(home);
     let expected = everything(&at_once);
     assert!(!expected.0.is_empty(), "{home}");
+    assert_causes_add_up(&expected.2, home);
 
     for count in ["calls", "input", "cache_read", "cache_write", "output"] {
         let slices = sum(expected.1["rows"].as_array().unwrap(), count);
@@ -108,4 +121,39 @@ fn other_hosts_in_any_pieces_and_order() {
 #[test]
 fn weeks_of_use_in_any_pieces_and_order() {
     assert_laws("demo", 2);
+}
+
+#[test]
+fn the_causes_of_any_calls_add_up_and_none_is_negative() {
+    let size = || prop_oneof![Just(0), 0..3_000u64, 0..400_000u64];
+    let model =
+        prop::sample::select(&["claude-opus-5-6", "claude-sonnet-4-5", "claude-haiku-4-5", "homemade"][..]);
+    let step = (0..4u8, 0..4_000i64, model, [size(), size(), size(), size(), size()], any::<bool>());
+    let config =
+        Config { cases: 12, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() };
+    let verdict = TestRunner::new(config).run(&prop::collection::vec(step, 1..60), |steps| {
+        let mut file = Transcript::new("s").prompt("go");
+        for (opening, pause, model, [input, read, written, for_an_hour, output], is_fast) in steps {
+            file = match opening {
+                0 => file.command("build"),
+                1 => file.prompt("on"),
+                _ => file.result("t", json!({})),
+            };
+            file = file
+                .wait(pause)
+                .tool("Bash", "t", json!({}))
+                .on(model)
+                .sent(read, written + for_an_hour, output)
+                .usage(json!({
+                    "input_tokens": input, "speed": if is_fast { "fast" } else { "standard" },
+                    "cache_creation": {"ephemeral_1h_input_tokens": for_an_hour},
+                }));
+        }
+        let machine = transcript::machine(&[&file]);
+        for selection in [&[][..], &["--command", "build"], &["--model", "*haiku*"]] {
+            assert_causes_add_up(&machine.json(&[&["why"], selection].concat()), &format!("{selection:?}"));
+        }
+        Ok(())
+    });
+    verdict.unwrap();
 }

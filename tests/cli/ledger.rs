@@ -5,10 +5,10 @@ use std::process::Stdio;
 use std::time::Instant;
 
 use rusqlite::Connection;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::sample::{TRANSCRIPT, builds};
-use crate::support::{CLI, Done, Machine, fixture, sum};
+use crate::support::{CLI, Done, Machine, columns, fixture, sum};
 
 fn with_three_runs() -> Machine {
     let machine = Machine::new();
@@ -35,7 +35,7 @@ fn assert_refused_and_untouched(machine: &Machine, words: &[&str]) {
 fn a_file_that_is_no_database_is_left_alone() {
     let machine = with_three_runs();
     fs::write(machine.state().join("ledger.db"), "not a database, ".repeat(500)).unwrap();
-    assert_refused_and_untouched(&machine, &["ledger.db", "damaged", "move it aside"]);
+    assert_refused_and_untouched(&machine, &["ledger.db", "damaged", "cmdmeter restore"]);
 }
 
 #[test]
@@ -45,7 +45,7 @@ fn a_ledger_damaged_inside_is_left_alone() {
     let mut bytes = fs::read(&path).unwrap();
     bytes[8192..].fill(0xAA);
     fs::write(path, bytes).unwrap();
-    assert_refused_and_untouched(&machine, &["damaged", "move it aside"]);
+    assert_refused_and_untouched(&machine, &["damaged", "cmdmeter restore"]);
 }
 
 #[test]
@@ -139,6 +139,10 @@ fn a_ledger_of_format_1_opens_whole_and_can_be_repriced_and_read_on() {
         assert_eq!(sum(&stored, count), sum(&billed, count), "{count}");
     }
 
+    assert_eq!(machine.json(&["why"])["tools"], json!([]));
+    assert!(stored.iter().all(|run| run["own_cost_usd"].is_number() || run["kind"] == "unrecorded"));
+    assert!(machine.state().join("ledger.format-1.db").exists());
+
     // Repricing folds every run again from its stored turns and totals.
     machine.configure("[prices.unused-model]\ninput = 1\noutput = 1\n");
     assert_eq!(machine.runs(&[]), stored);
@@ -146,5 +150,19 @@ fn a_ledger_of_format_1_opens_whole_and_can_be_repriced_and_read_on() {
     for home in homes {
         machine.ok(&["scan", home.join("home").to_str().unwrap()]);
     }
-    assert_eq!(machine.runs(&[]), stored);
+    let figures =
+        |runs: &[Value]| columns(runs, "id kind calls input cache_read cache_write output cost_usd basis");
+    assert_eq!(figures(&machine.runs(&[])), figures(&stored));
+    assert_ne!(machine.json(&["why"])["tools"], json!([]));
+}
+
+#[test]
+fn a_migration_that_fails_leaves_the_ledger_in_its_format() {
+    let machine = Machine::new();
+    machine.write(machine.state().join("ledger.db"), fs::read(fixture("formats/ledger-1.db")).unwrap());
+    let damage = "UPDATE run_rows SET kind = 'torn' WHERE serial = (SELECT max(serial) FROM run_rows)";
+    connect(&machine).execute_batch(damage).unwrap();
+    assert_eq!(machine.run(&["runs"]).code, 2);
+    let state = "SELECT user_version, (SELECT count(*) > 0 FROM runs) FROM pragma_user_version";
+    assert_eq!(connect(&machine).query_row(state, [], |row| Ok((row.get(0)?, row.get(1)?))), Ok((1, true)));
 }

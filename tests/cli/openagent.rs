@@ -242,3 +242,24 @@ fn the_script_feeds_the_spool_and_is_silent_without_the_binary() {
         assert_eq!(sum(&machine.runs(&[]), "input"), input);
     }
 }
+
+#[test]
+fn a_skill_is_loaded_by_a_shell_that_prints_it_and_tools_are_counted() {
+    let machine = with_plugin();
+    let file = machine.home().join(".openagent/plugins/kit/skills/notes/SKILL.md").display().to_string();
+    for (execution, command, output) in [
+        ("e1", format!("sed -n 1,200p '{file}'"), "Notes.".to_owned()),
+        ("e2", format!("ls {file}"), file.clone()),
+        ("e3", format!("cat {file}"), format!("cat: {file}: No such file or directory")),
+    ] {
+        let ran =
+            json!({"tool_name": "exec_command", "tool_input": {"cmd": command}, "tool_response": output});
+        let call = observed(execution, "r1", json!({"input_tokens": 9, "total_tokens": 9}));
+        send(&machine, &[call, event("PostToolUse", execution, ran), stop(execution, "go")]);
+    }
+    assert_eq!(columns(&machine.runs(&[]), "skills"), json!([[["kit:notes"]], [[]], [[]]]));
+    assert_eq!(
+        columns(machine.json(&["why"])["tools"].as_array().unwrap(), "name uses"),
+        json!([["exec_command", 3]])
+    );
+}

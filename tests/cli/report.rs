@@ -232,7 +232,7 @@ fn the_bare_command_adds_projects_and_runs_where_prompts_are_over_half() {
     let text = machine.ok(&[]);
     assert_eq!(text, machine.ok(&["report"]));
     assert!(words(&text).contains("shop 7 "), "{text}");
-    let dearest = text.split_once("dearest runs").unwrap().1;
+    let dearest = text.split_once("dearest runs").unwrap().1.split_once("Largest cause").unwrap().0;
     let costs: Vec<_> = dearest.split_whitespace().filter(|word| word.starts_with('$')).collect();
     assert_eq!(costs, ["$0.60", "$0.50", "$0.45", "$0.40", "$0.30"]);
     assert_eq!(text.matches("list prices").count(), 1);

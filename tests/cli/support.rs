@@ -55,6 +55,19 @@ pub fn columns<'a>(rows: impl IntoIterator<Item = &'a Value>, names: &str) -> Va
     rows.into_iter().map(|row| fields(row, &names)).collect()
 }
 
+/// A document with a field taken out wherever it occurs.
+pub fn without(field: &str, document: Value) -> Value {
+    match document {
+        Value::Array(items) => items.into_iter().map(|item| without(field, item)).collect(),
+        Value::Object(members) => members
+            .into_iter()
+            .filter(|(name, _)| name != field)
+            .map(|(name, it)| (name, without(field, it)))
+            .collect(),
+        other => other,
+    }
+}
+
 pub struct Machine {
     root: TempDir,
     variables: Vec<(String, String)>,

@@ -45,7 +45,7 @@ fn a_long_name_takes_a_line_of_its_own_and_no_row_loses_its_share() {
     let machine = machine(&[&file.load(name, "1.0").reply(1000)]);
     let (label, text) = (format!("kit:{name} (skill)"), machine.ok(&["report"]));
     assert!(widest(&text) <= 80 && text.lines().any(|line| line == label), "{text}");
-    assert!(words(&text).contains(&format!("{label} 1 1.0k $1.00 25% $1.00 $1.00")), "{text}");
+    assert!(words(&text).contains(&format!("{label} 1 1.0k $1.00 25% $1.00† $1.00†")), "{text}");
     let text = machine.env("COLUMNS", "120").ok(&["report"]);
     assert!(text.lines().any(|line| line.starts_with(&label) && line.contains("25%")), "{text}");
 }
@@ -101,6 +101,8 @@ fn csv_has_plain_full_numbers_and_no_total() {
     let csv = machine.ok(&["report", "--by", "client", "--format", "csv"]);
     assert_eq!(
         csv.lines().skip(1).collect::<Vec<_>>(),
-        ["claude,1,1,0,10,0,0,1234567,0,1234.567,0,exact,1,1234.567,1234.567,1000,1000"]
+        [
+            "claude,1,1,0,10,0,0,1234567,0,1234.567,0,exact,1,1234.567,1234.567,1000,1000,1234.567,claude-opus-5-6,"
+        ]
     );
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Machine, files_in, fixture};
+use crate::support::{Machine, files_in, fixture, without};
 use crate::transcript::{self, Transcript};
 
 /// Names that a spreadsheet would run, take for a value, or lose in a code page.
@@ -64,9 +64,10 @@ pub fn runs_of(machines: &[Machine]) -> Vec<Value> {
     by_id(machines.iter().flat_map(|machine| machine.runs(&[])).collect())
 }
 
+/// Without what comes from a plan's readings, which stay on their machine.
 pub fn by_id(mut runs: Vec<Value>) -> Vec<Value> {
     runs.sort_by_key(|run| run["id"].to_string());
-    runs
+    runs.into_iter().map(|run| without("limit_percent", run)).collect()
 }
 
 /// A command of 1 + 2 output tokens, and its subagent of 20 on another model.

@@ -32,10 +32,24 @@ fn the_views_agree_with_runs_and_report() {
     runs.sort_by_key(|run| run["id"].to_string());
     let in_view = select(&machine, "SELECT * FROM runs ORDER BY id");
     assert!(runs.len() > 300 && runs.len() == in_view.len());
-    for (mut run, row) in runs.into_iter().zip(in_view) {
-        run.as_object_mut().unwrap().remove("over_budget");
+    for (mut run, mut row) in runs.into_iter().zip(in_view) {
+        run.as_object_mut().unwrap().retain(|name, _| name != "over_budget" && name != "limit_percent");
+        row.as_object_mut().unwrap().retain(|name, _| !name.ends_with("_usd") || name.contains("cost"));
         assert_eq!(row, run);
     }
+    let why = machine.json(&["why"]);
+    for (cause, dollars) in why["causes_usd"].as_object().unwrap() {
+        for view in ["runs", "slices"] {
+            assert_eq!(
+                select(&machine, &format!("SELECT round(sum({cause}_usd), 9) AS it FROM {view}"))[0]["it"],
+                *dollars
+            );
+        }
+    }
+    let dearest =
+        "SELECT tool AS name, sum(uses) AS uses, sum(tokens) AS tokens, round(sum(cost_usd), 9) AS cost_usd
+                   FROM tools GROUP BY tool ORDER BY 4 DESC LIMIT 1";
+    assert_eq!(select(&machine, dearest)[0], why["tools"][0]);
 
     let keys = r#"command, "trigger", plugin, plugin_version, client, model, skill, agent"#;
     let sums = "sum(calls) AS calls, sum(cache_read) AS cache_read, sum(output) AS output, round(sum(cost_usd), 9) AS cost_usd";

@@ -56,9 +56,9 @@ impl Reply<'_> {
     /// its counts erased.
     pub fn call(&self, asked_model: Option<&Text>, time: Time) -> Option<Call> {
         let usage = self.usage.as_ref().filter(|_| !self.is_synthetic())?;
-        let mut call = call(Key::default(), time, self.model.name(), usage, self.stop_reason.is_some());
+        let mut call = call(Key::default(), time, self.model.model(), usage, self.stop_reason.is_some());
         call.asked_model =
-            asked_model.filter(|asked| **asked != self.model && !self.fell_back()).map(Text::name);
+            asked_model.filter(|asked| **asked != self.model && !self.fell_back()).map(Text::model);
         let is_refusal = self.stop_reason.as_deref() == Some("refusal") && call.tokens.output == 0;
         if is_refusal && !Refusal::of(self.stop_details.as_ref()).is_billed() {
             call.billed = Some(Money::ZERO);
@@ -75,7 +75,7 @@ impl Reply<'_> {
     pub fn inner_calls(&self, main: &Call) -> Vec<Call> {
         let Some(usage) = &self.usage else { return Vec::new() };
         let inner = |key: Key, time, usage: &Usage| {
-            let model = usage.model.as_ref().map(Text::name).unwrap_or_default();
+            let model = usage.model.as_ref().map(Text::model).unwrap_or_default();
             let call = call(key, time, model, usage, true);
             Call { regional: main.regional, skill: main.skill.clone(), claim: main.claim, ..call }
         };

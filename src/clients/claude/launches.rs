@@ -57,7 +57,7 @@ impl Launches {
         if report.built_in_fork == Some(true) {
             facts.turn(task, Turn { previous: Some(thread.turn), ..Turn::default() });
         }
-        let model = report.resolved_model.as_ref().map(Text::name).unwrap_or_default();
+        let model = report.resolved_model.as_ref().map(Text::model).unwrap_or_default();
         match report.status.as_deref() {
             Some("teammate_spawned") => {}
             Some("async_launched") => {

@@ -32,7 +32,7 @@ impl Request {
 
     pub fn read(&mut self, line: &ModelCall, facts: &mut Facts) {
         if let Some(sent) = &line.attachment.sent {
-            *self = Self { model: sent.model.name(), prompt: None, awaits_prompt: true };
+            *self = Self { model: sent.model.model(), prompt: None, awaits_prompt: true };
         }
         let Some(came) = &line.attachment.came else { return };
         self.awaits_prompt = false;

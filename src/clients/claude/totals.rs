@@ -115,5 +115,5 @@ fn model_total(model: &str, usage: &ModelUsage) -> ModelTotal {
         reasoning: usage.thinking_tokens.0,
         web_searches: usage.web_search_requests.0,
     };
-    ModelTotal { model: Text(model.into()).name(), tokens }
+    ModelTotal { model: Text(model.into()).model(), tokens }
 }

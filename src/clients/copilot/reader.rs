@@ -166,7 +166,7 @@ impl Events {
     }
 
     fn select(&mut self, model: &Text) {
-        self.model = if &**model == "auto" { Name::default() } else { model.name() };
+        self.model = if &**model == "auto" { Name::default() } else { model.model() };
     }
 
     fn info(&mut self, event: &Event<Info>, facts: &mut Facts) {
@@ -229,7 +229,7 @@ impl Events {
             model: reply
                 .model
                 .as_ref()
-                .map(Text::name)
+                .map(Text::model)
                 .or(thread.model.clone())
                 .or(agent.is_none().then(|| self.model.clone()))
                 .unwrap_or_default(),
@@ -333,7 +333,7 @@ impl Events {
             facts.alias(names::agent(&self.threads.session, call), at.time, at.key);
         }
         let task = Turn { agent: agent.agent_name.as_ref().map(Text::name), causes, ..Turn::default() };
-        self.threads.open_task(id, at, task, facts).model = agent.model.as_ref().map(Text::name);
+        self.threads.open_task(id, at, task, facts).model = agent.model.as_ref().map(Text::model);
     }
 
     fn end(&mut self, event: &Event<Agent>, outcome: Outcome, facts: &mut Facts) {

@@ -79,7 +79,7 @@ impl Usage<'_> {
             self.reasoning_tokens.0,
         );
         Call {
-            model: self.model.as_ref().map_or_else(|| default_model.clone(), Text::name),
+            model: self.model.as_ref().map_or_else(|| default_model.clone(), Text::model),
             tokens,
             known,
             billed: self.copilot_usage.as_ref().and_then(|bill| money(bill.total_nano_aiu)),

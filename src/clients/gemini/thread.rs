@@ -155,6 +155,6 @@ impl Thread {
 
 pub fn call_of(message: &Record, key: Key, time: Time) -> Option<Call> {
     let tokens = message.tokens.as_ref()?.tokens();
-    let model = message.model.as_ref().map(Text::name).unwrap_or_default();
+    let model = message.model.as_ref().map(Text::model).unwrap_or_default();
     (!tokens.is_zero()).then(|| Call { key, time, model, tokens, ..Call::default() })
 }

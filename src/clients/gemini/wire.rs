@@ -45,6 +45,8 @@ pub struct Set<'a> {
 /// The API's own figures: `input` includes `cached`, while `tool` and `thoughts` stand apart.
 #[derive(Deserialize)]
 pub struct Usage {
+    /// So that a renamed count is an error, and not a zero.
+    #[serde(deserialize_with = "Count::deserialize")]
     input: Count,
     #[serde(default)]
     output: Count,

@@ -101,7 +101,8 @@ impl Envelope<'_> {
                 record.request =
                     name(&details.model_request_id).or(details.turn.map(|turn| turn.to_string().into()));
                 if let Some(seen) = &self.model_observation {
-                    (record.model, record.usage) = (name(&seen.model), Usage::deserialize(&seen.usage).ok());
+                    (record.model, record.usage) =
+                        (seen.model.as_ref().map(Text::model), Usage::deserialize(&seen.usage).ok());
                 }
             }
             "aftertool" | "posttooluse" => {

@@ -8,7 +8,7 @@ use super::spool::{Event, Record};
 use crate::clients::Reader;
 use crate::jsonl::BadLine;
 use crate::model::{
-    Call, Facts, Key, Name, Origin, Outcome, Project, Session, SkillUse, Time, ToolUse, Turn,
+    Call, Facts, Key, Name, Origin, Outcome, Project, Session, SkillUse, Time, ToolUse, Turn, without_folders,
 };
 
 /// Far more executions than are ever at work together.
@@ -45,7 +45,8 @@ impl Reader for SpoolReader {
             (Event::Call, _) => {
                 let (tokens, known) = record.usage.unwrap_or_default().tokens();
                 let request = key.and(record.request.unwrap_or(record.time).as_str());
-                let (model, skill) = (record.model.unwrap_or_default(), skill.clone());
+                let (model, skill) =
+                    (without_folders(&record.model.unwrap_or_default()).into(), skill.clone());
                 facts.call(key, Call { key: request, time, model, skill, tokens, known, ..Call::default() });
             }
             (Event::Skill, Some(loaded)) => {

@@ -234,7 +234,7 @@ impl Thread {
         Some(Call {
             key,
             time: ended.unwrap_or(message.time.created).0,
-            model: message.model.as_ref().map(Text::name).unwrap_or_default(),
+            model: message.model.as_ref().map(Text::model).unwrap_or_default(),
             skill: self.skill.clone(),
             tokens,
             billed: cost.filter(|_| is_billed),

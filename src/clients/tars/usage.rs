@@ -218,7 +218,7 @@ impl Row<'_> {
         let cost = self.estimated_cost_usd.filter(is_priced).map(Money::from_dollars);
         let is_billed = self.cost_source.as_ref().is_some_and(|source| source.starts_with("provider"));
         Call {
-            model: self.model.name(),
+            model: self.model.model(),
             tokens,
             // 0.28 logs zeros for a streamed OpenAI-compatible reply.
             known: if tokens.is_zero() { Known::Nothing } else { Known::Everything },

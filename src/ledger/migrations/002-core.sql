@@ -86,3 +86,6 @@ CREATE TABLE spend (quarter INTEGER PRIMARY KEY, cost INTEGER);
 
 -- The last stop that a hook saw on each session's main thread, and whether its receipt was shown.
 CREATE TABLE IF NOT EXISTS endings (thread INTEGER PRIMARY KEY, ending INTEGER NOT NULL, firing INTEGER, shown INTEGER NOT NULL);
+
+-- When a hook saw or said something that later hooks must know of: a thread's last prompt, a run's warning.
+CREATE TABLE moments (key INTEGER PRIMARY KEY, time INTEGER);

@@ -33,10 +33,6 @@ pub fn count(count: u64) -> Value {
     figure(count.map(human::grouped), count)
 }
 
-pub fn tokens(count: u64) -> Value {
-    figure(Some(human::count(count)), Some(count))
-}
-
 pub fn money(amount: Option<Money>) -> Value {
     figure(amount.map(human::money), amount.map(Money::dollars))
 }

@@ -139,7 +139,7 @@ fn context_chart(anatomy: &Anatomy) -> Option<Value> {
         ticks => axis.ticks(),
         labels => slots.labels(slots.count.div_ceil(MOST_LABELS), |at| (at * per_bar + 1).to_string()),
         bars => steps.chunks(per_bar).enumerate().map(bar).collect::<Value>(),
-        legend => marked.map(|&(text, colour, _)| context! { colour, name => context! { text } }).collect::<Value>(),
+        legend => marked.map(|&(text, colour, _)| context! { colour, text }).collect::<Value>(),
         ..slots.widths()
     })
 }

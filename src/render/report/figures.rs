@@ -40,7 +40,6 @@ impl Figure {
         use TokenKind::{CacheRead, CacheWrite, Input, Output};
         let kinds = [Input, Output, CacheWrite, CacheRead].map(|kind| (Self::TokensOf(kind), 0));
         let cost = [(Self::Cost, 0)].into_iter().chain(report.total.invoice.map(|_| (Self::Invoice, 0)));
-        let cost = cost.chain(report.total.usage.limit.map(|_| (Self::Limit, 3)));
         let mut all = Vec::new();
         if focus == Focus::TokensAndModels {
             if report.rows.iter().any(|row| row.tally.latest.is_some()) {
@@ -60,6 +59,7 @@ impl Figure {
         }
         all.extend(cost.chain([(Self::Share, 3), (Self::Bar, 5), (Self::CostP50, 1), (Self::CostP95, 1)]));
         all.extend([(Self::TimeP50, 4), (Self::TimeP95, 4)]);
+        all.extend(report.total.usage.limit.map(|_| (Self::Limit, 7)));
         all
     }
 

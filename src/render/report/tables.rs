@@ -64,8 +64,8 @@ pub fn write_tables(
     }
     let percentiles = (has_percentiles && report.total.cost.count > 0).then(|| percentile_note(report));
     let is_split = last.shows("Runs", format) || overview.is_some();
-    let limit =
-        shows_limit.then(|| "Limit is an estimate of the share of a plan's shortest window.".to_owned());
+    let limit = shows_limit
+        .then(|| "Limit estimates the use of a plan: 100% is all of its shortest window.".to_owned());
     last.notes(
         percentiles
             .into_iter()

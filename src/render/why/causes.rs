@@ -77,7 +77,13 @@ pub fn tool_table<'a>(tools: impl IntoIterator<Item = (String, &'a ToolCost)>, w
     for (name, tool) in tools {
         let [share, _] = share_cells(Some(tool.cost), whole);
         let cost = if whole.cost.is_some() { human::money(tool.cost) } else { "?".to_owned() };
-        table.row([name, human::grouped(tool.uses), human::count(tool.tokens), cost, share]);
+        // No later prompt on record shows what its results added.
+        let figures = if tool.tokens == 0 {
+            ["-", "-", ""].map(str::to_owned)
+        } else {
+            [human::count(tool.tokens), cost, share]
+        };
+        table.row([name, human::grouped(tool.uses)].into_iter().chain(figures));
     }
     table
 }

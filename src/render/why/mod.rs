@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::{Format, Marks, Record, Records, heading, human, note, paragraph, text, write_json};
 use crate::model::{Cause, Money, ToolCost};
-use crate::report::{Advice, Why};
+use crate::report::{Advice, Why, mcp_server};
 use causes::{cause_table, causes_value, tool_name, tool_table, tools_value};
 
 /// So many fit one screen with the causes.
@@ -106,8 +106,15 @@ fn write_for_people(out: &mut dyn Write, format: Format, why: &Why, all: bool) -
     }
     if !why.tools.is_empty() {
         let tools = why.tools.iter().take(most(MOST_TOOLS)).map(|tool| (tool_name(&tool.name), tool));
-        let servers = why.servers.iter().take(most(MOST_SERVERS));
-        let servers = servers.map(|server| (format!("all of the MCP server {}", server.name), server));
+        let is_listed = |server: &&ToolCost| {
+            tools
+                .clone()
+                .any(|(_, tool)| mcp_server(&tool.name) == Some(&server.name) && tool.uses == server.uses)
+        };
+        let servers: Vec<_> =
+            why.servers.iter().filter(|server| !is_listed(server)).take(most(MOST_SERVERS)).collect();
+        let servers =
+            servers.into_iter().map(|server| (format!("all of the MCP server {}", server.name), server));
         tool_table(tools.chain(servers), &why.usage).write(out, format)?;
         writeln!(out)?;
     }

@@ -1,7 +1,8 @@
 //! Codex rollouts, written small, through the real binary.
 
 mod files;
-mod rollout;
+mod launches;
+pub mod rollout;
 mod runs;
 mod skills;
 mod threads;

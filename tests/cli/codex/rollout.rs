@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::{Machine, jsonl, pick};
 
-const EPOCH: u64 = 1_790_000_000;
+pub const EPOCH: u64 = 1_790_000_000;
 
 /// A version 7 UUID.
 pub fn id(second: u64) -> String {

@@ -4,6 +4,7 @@ mod faults;
 mod long_running;
 mod runs;
 mod store;
+mod tools;
 mod totals;
 
 use serde_json::{Value, json};

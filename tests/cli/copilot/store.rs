@@ -70,8 +70,7 @@ fn each_rewound_prompt_keeps_a_run() {
         session.event("session.info", json!({"infoType": "rewind"}));
         add(&store, session.prompt("/kit:build is gone").record(1000, 1), "user", 1000, 1);
         session.write(&machine);
-        let undone = was_read_before.then_some("kit:build");
-        let expected = json!([[null, 0, 1], [undone, 1, 30], [null, 0, 100], [null, 0, 1000]]);
+        let expected = json!([[null, 0, 1], ["kit:build", 1, 30], [null, 0, 100], [null, 0, 1000]]);
         assert_eq!(rows(&machine, "command subagent_calls input"), expected);
     }
 }

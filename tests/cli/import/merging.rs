@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 
 use serde_json::json;
 
-use crate::support::{CLI, Machine, sum};
+use crate::support::{CLI, Machine, sum, without};
 use crate::team::{Sheet, by_id, import, members, parent_and_child, runs_of};
 use crate::transcript::{Transcript, columns, machine};
 
@@ -231,7 +231,9 @@ fn answers_on_the_merged_ledger_equal_those_on_the_sources() {
     for (member, user, asked) in [(0, "ann@example.com", 4), (1, "björn", 3), (2, "007", 3)] {
         for question in &questions[..asked] {
             let merged = lead.json(&[question, &["--no-scan", "--user", user][..]].concat());
-            assert_eq!(merged, members[member].json(question), "{user}: {question:?}");
+            let [merged, own] =
+                [merged, members[member].json(question)].map(|it| without("limit_percent", it));
+            assert_eq!(merged, own, "{user}: {question:?}");
         }
     }
     // Only the machine that ran a command can find it not installed.

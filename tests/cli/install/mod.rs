@@ -154,7 +154,7 @@ fn a_dry_run_and_print_write_nothing() {
     machine.write(CLAUDE, "{\n  \"model\": \"opus\"\n}\n");
     assert!(machine.ok(&["install", "--dry-run"]).contains("+     \"SessionEnd\": [\n"));
     let printed = parse(&machine.ok(&["install", "--print"]));
-    assert_eq!(keys(&printed), ["claude", "codex", "copilot"]);
+    assert_eq!(keys(&printed), ["claude", "codex", "copilot", "gemini", "opencode"]);
     assert_eq!(files_in(machine.root()), [Path::new("home").join(CLAUDE)]);
     assert!(!text(&machine, CLAUDE).contains("hooks"));
 

@@ -138,7 +138,7 @@ impl Rollout {
         };
         // A compaction caused by a change of model goes to the old one, so the turn's context decides.
         if let Some(model) = settings.model.as_ref().filter(|_| self.setting.model.is_empty()) {
-            self.setting.model = model.name();
+            self.setting.model = model.model();
         }
     }
 
@@ -150,7 +150,7 @@ impl Rollout {
             self.begin(at, &Boundary { turn_id: context.turn_id, ..Boundary::default() }, facts);
         }
         if let Some(model) = context.model {
-            self.setting.model = model.name();
+            self.setting.model = model.model();
         }
         if !self.in_copy {
             self.set_folder(context.cwd.as_deref());

@@ -34,7 +34,7 @@ impl Rollout {
         let id = counter::hash(tokens).and(record.response_id.unwrap_or_default());
         let mut call = turn.draft(id, tokens, at.time, &self.setting);
         if let Some(model) = record.model {
-            call.model = model.name();
+            call.model = model.model();
         }
         if self.counter.recorded(call.key, tokens) {
             turn.call(call, &self.setting, facts);

@@ -1,4 +1,6 @@
-//! TARS, on files written from its source: it has never been run.
+//! TARS, on small files written here. What the real one wrote is in the corpus.
+
+mod providers;
 
 use serde_json::{Value, json};
 
