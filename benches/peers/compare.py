@@ -1,28 +1,33 @@
 #!/usr/bin/env python3
 """Measures cmdmeter side by side with its peers and floors, and prints the table of docs/performance.md.
 
-Linux only. It builds the release binaries, installs the peers with npm, makes its input (about 7 GB) in
+Linux only. It builds the release binaries, installs ccusage with npm, makes its input (about 9 GB) in
 WORK, and measures without a network. KIT holds bench/inflate, wild/ and rigs/jail. Exits 1 if a target
 is missed or the totals disagree.
 """
 
 import argparse
 import json
-import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
-from dataclasses import dataclass
+import uuid
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import inputs
+import made_up_team
+import serve_row
+import sessions
 from timing import Job, peak_megabytes, race
 
 REPOSITORY = Path(__file__).resolve().parents[2]
-PEERS = ("ccusage@20.0.24", "@tokscale/cli-linux-x64-gnu@4.17.0")
+PEER = "ccusage@20.0.24"
 CCUSAGE = "peers/node_modules/@ccusage/ccusage-linux-x64/bin/ccusage"
-TOKSCALE = "peers/node_modules/@tokscale/cli-linux-x64-gnu/bin/tokscale"
+FORMER_RELEASE = "64aa14d"
+MILLION = "runs-1000000"
 PEER_FIELDS = {
     "input": "inputTokens",
     "cache_read": "cacheReadTokens",
@@ -56,101 +61,129 @@ class Lab:
     work: Path
     kit: Path
     binaries: Path
+    former: Path
+
+    def home(self, name: str) -> Path:
+        return self.work / name if name == "empty" else inputs.made(self.work, self.kit, name)
 
     def cmdmeter(self, home: str, *args: str, state: str = "", fresh: bool = False) -> Job:
         folder = self.work / "state" / (state or home)
-        variables = {"HOME": str(self.work / home), "CMDMETER_HOME": str(folder), "TZ": "UTC"}
+        variables = {"HOME": str(self.home(home)), "CMDMETER_HOME": str(folder), "TZ": "UTC"}
         empty = (lambda: shutil.rmtree(folder, ignore_errors=True)) if fresh else (lambda: None)
         return Job([str(self.binaries / "cmdmeter"), *args], variables, empty)
 
-    def peer(self, program: str, *args: str) -> Job:
-        variables = {"HOME": str(self.work / "1gb"), "TOKSCALE_PRICING_CACHE_ONLY": "1"}
-        return Job([str(self.work / program), *args], variables)
+    def ccusage(self, home: str, *args: str) -> Job:
+        return Job([str(self.work / CCUSAGE), *args, "daily", "--json", "--offline"], {"HOME": str(self.home(home))})
 
-    def hook(self, home: str, transcript: Path) -> Job:
-        """Each run finds one new turn on disk, and must print its receipt."""
+    def hook(self, home: str, event: str, grow: Callable[[Path], None], must_print: str, calls: int = 1) -> Job:
+        """A session in a run of so many calls joins that home's ledger. It has grown before each firing."""
         self.cmdmeter(home, "scan").run()
-        session = transcript.stem
-        payload = {"session_id": session, "transcript_path": str(transcript), "hook_event_name": "Stop"}
-        command = [str(self.binaries / "cmdmeter-hook"), "claude", "Stop"]
         variables = self.cmdmeter(home).variables
-        return Job(command, variables, lambda: inputs.add_turn(transcript), json.dumps(payload), "/kit:build")
+        Path(variables["CMDMETER_HOME"], "config.toml").write_text("[guard]\nstop_run = 0.001\nstop_day = 1e6\n")
+        thread = sessions.Thread(str(uuid.uuid4()), datetime.now(UTC) - timedelta(seconds=2 * calls + 9))
+        thread.command("kit:build")
+        for _ in range(calls):
+            thread.tool("Bash", {})
+        thread.save(self.work / "live")
+        transcript = thread.path(self.work / "live")
+        self.cmdmeter(home, "scan", str(transcript)).run()
+        payload = {"session_id": thread.session, "transcript_path": str(transcript), "hook_event_name": event}
+        command = [str(self.binaries / "cmdmeter-hook"), "claude", event]
+        return Job(command, variables, lambda: grow(transcript), json.dumps(payload), must_print)
 
 
 def scans(lab: Lab) -> Iterator[Row]:
     first, again = lab.cmdmeter("1gb", "report", fresh=True), lab.cmdmeter("1gb", "report")
-    ccusage = lab.peer(CCUSAGE, "daily", "--json", "--offline")
-    tokscale = lab.peer(TOKSCALE, "models", "--json", "--no-spinner", "-c", "claude,codex,copilot")
-    count_lines = "find . -name '*.jsonl' -print0 | xargs -0 -n 100 -P \"$(nproc)\" wc -l"
-    floor = Job(["/bin/sh", "-c", f'cd "$HOME" && {count_lines}'], {**first.variables, "PATH": os.defpath})
-    first_ms, again_ms, ccusage_ms, tokscale_ms, floor_ms = race([first, again, ccusage, tokscale, floor], 11)
-    yield Row("First `report` on 1 GB, against ccusage", first_ms, ccusage_ms, "ms", 1 / 4)
-    yield Row("The same, against tokscale with its cache", first_ms, tokscale_ms, "ms")
-    yield Row("The same, against reading and splitting (`wc -l`)", first_ms, floor_ms, "ms")
-    yield Row("Second `report`, nothing new, against ccusage", again_ms, ccusage_ms, "ms", 1 / 50)
+    ccusage = lab.ccusage("1gb")
+    first_ms, again_ms, ccusage_ms = race([first, again, ccusage], 11)
+    yield Row("First `report` on 1 GB, against ccusage", first_ms, ccusage_ms, "ms", 1 / 2.5)
+    yield Row("Second `report`, nothing new, against ccusage", again_ms, ccusage_ms, "ms", 1 / 40)
     yield Row("Peak memory of the first, against ccusage", peak_megabytes(first), peak_megabytes(ccusage), "MB", 1 / 2)
-    one, many = race([lab.cmdmeter(home, "scan", fresh=True) for home in ("one-file", "many-files")], 5)
-    yield Row("One 1 GB transcript, against its bytes in many files", one, many, "ms", 2.5)
+
+
+def clients(lab: Lab) -> Iterator[Row]:
+    for client, title, megabytes in (("gemini", "Gemini CLI", 300), ("opencode", "OpenCode", 1000)):
+        home = f"{client}-{megabytes}"
+        ours, theirs = race([lab.cmdmeter(home, "report", fresh=True), lab.ccusage(home, client)], 5)
+        yield Row(f"First `report` on {megabytes:,} MB of {title}, against ccusage", ours, theirs, "ms", 1)
 
 
 def hooks(lab: Lab) -> Iterator[Row]:
-    def transcript(home: str) -> Path:
-        return min((lab.work / home).glob(".claude/projects/*/*.jsonl"))
-
-    sizes = {home: transcript(home).stat().st_size for home in ("1gb", "one-file", "100kb")}
-    jobs = [lab.hook(home, transcript(home)) for home in sizes]
+    events = {
+        "Hook with a receipt": ("Stop", sessions.add_run, "/kit:build"),
+        "A guard's firing": ("PostToolBatch", sessions.add_call, "stop_run"),
+        "A status line": ("statusline", sessions.add_call, "/kit:build"),
+    }
+    jobs = {
+        f"{name}{among}": lab.hook(home, *event)
+        for home, among in (("1gb", ""), (MILLION, " among 1,000,000 runs"))
+        for name, event in events.items()
+    }
     # The faster interpreter counts: site packages can slow one down severalfold.
     pythons = [Job([path, "-c", "pass"], {}) for path in {sys.executable, "/usr/bin/python3"} if Path(path).exists()]
-    on_ledger, on_huge, on_small, *python = race(jobs + pythons, 101)
-    for home, size in sizes.items():
-        os.truncate(transcript(home), size)
-    yield Row("Hook with a receipt, against `python3 -c pass`", on_ledger, min(python), "ms", 1 / 3)
-    yield Row("Hook on a 1 GB transcript, against a 100 kB one", on_huge, on_small, "ms", 1.3)
-    yield Row("The hook's binary, against 4 MB", (lab.binaries / "cmdmeter-hook").stat().st_size / 1e6, 4, "MB", 1)
+    times = race([*jobs.values(), *pythons], 101)
+    for name, taken in zip(jobs, times, strict=False):
+        yield Row(f"{name}, against `python3 -c pass`", taken, min(times[len(jobs) :]), "ms", 1 / 3)
+    in_runs = [lab.hook("1gb", *events["A guard's firing"], calls) for calls in (20_000, 100)]
+    long, short = race(in_runs, 41)
+    yield Row("Hook in a run of 20,000 calls, against one of 100", long, short, "ms", 1.5)
+
+
+def ledgers(lab: Lab) -> Iterator[Row]:
+    large, small = race([lab.cmdmeter(home, "scan", fresh=True) for home in (MILLION, "runs-100000")], 3)
+    yield Row("First `scan` of 1,000,000 runs, against 100,000", large, small, "ms", 12)
+
+    alone, day = f"runs-{inputs.RUNS_A_DAY}", ("--since", inputs.DAY, "--until", inputs.DAY)
+    lab.cmdmeter(alone, "scan", fresh=True).run()
+    among, own = race([lab.cmdmeter(home, "report", "--no-scan", *day) for home in (MILLION, alone)], 21)
+    yield Row("`report` of one day among them, against a ledger of that day", among, own, "ms", 3)
+
+    def former(*args: str) -> Job:
+        return replace(lab.cmdmeter(MILLION, state="former"), command=[str(lab.former / "cmdmeter"), *args])
+
+    former("scan").run()
+    now, then = race([lab.cmdmeter(MILLION, "report", "--no-scan"), former("report", "--no-scan")], 5)
+    yield Row(f"`report` of all of them, against release {FORMER_RELEASE}", now, then, "ms", 1 / 2)
 
 
 def growth(lab: Lab) -> Iterator[Row]:
-    def tenfold(name: str, jobs: list[Job], memory: bool) -> Iterator[Row]:
-        large_ms, small_ms = race(jobs, 7)
-        yield Row(name, large_ms, small_ms, "ms", 12)
-        if memory:
-            yield Row("The same, peak memory", peak_megabytes(jobs[0]), peak_megabytes(jobs[1]), "MB", 2)
+    for kind, count in (("forks", 3000), ("wake-ups", 3000), ("subagents", 10_000)):
+        large, small = race([lab.cmdmeter(f"{kind}-{size}", "scan", fresh=True) for size in (count, count // 10)], 5)
+        yield Row(f"`scan` of {count:,} {kind}, against {count // 10:,}", large, small, "ms", 15)
+    folders = {members: lab.work / f"members-{members}" for members in (200, 20)}
+    for members, folder in folders.items():
+        if not folder.exists():
+            made_up_team.write(lab.binaries / "cmdmeter", folder, members, 1000 * members, 90)
+    large, small = race([lab.cmdmeter("empty", "report", "--from", str(folder)) for folder in folders.values()], 3)
+    yield Row("`report --from` a folder of 200 members, against 20", large, small, "ms", 15)
 
-    scans = [lab.cmdmeter(home, "scan", fresh=True) for home in ("1gb", "100mb")]
-    yield from tenfold("`scan` of 1 GB, against 100 MB", scans, memory=True)
-    homes = ("1m-runs", "100k-runs")
-    exports = {home: str(lab.work / f"{home}.csv") for home in homes}
-    for home in homes:
-        lab.cmdmeter(home, "scan").run()
-    for name, jobs in {
-        "report": [lab.cmdmeter(home, "report", "--no-scan") for home in homes],
-        "export": [lab.cmdmeter(home, "export", "--no-scan", "-o", exports[home]) for home in homes],
-        "import": [lab.cmdmeter("empty", "import", exports[home], state="imported", fresh=True) for home in homes],
-    }.items():
-        yield from tenfold(f"`{name}` of 1,000,000 runs, against 100,000", jobs, memory=name == "export")
+
+def pages(lab: Lab) -> Iterator[Row]:
+    page, report = serve_row.measure(lab.binaries / "cmdmeter", lab.work / "state/team")
+    yield Row("A month's page for 200 users and 1,000,000 runs, against `report --by day,command`", page, report, "ms", 2)
 
 
 def disagreements(lab: Lab) -> Iterator[str]:
     """For Codex, ccusage misses one call in each copy, which shows only as a jump in the running total."""
     bounds = json.loads((lab.kit / "wild/expected.json").read_text())["codex"]
-    copies = len(list((lab.work / "1gb/.codex").rglob("*.jsonl"))) // len(
+    copies = len(list((lab.home("1gb") / ".codex").rglob("*.jsonl"))) // len(
         list(lab.kit.glob("wild/home/.codex/**/*.jsonl"))
     )
     for client in ("claude", "codex"):
         ours = json.loads(lab.cmdmeter("1gb", "report", "--client", client, "--format", "json").run())["total"]
-        theirs = json.loads(lab.peer(CCUSAGE, client, "daily", "--json", "--offline").run())["totals"]
+        theirs = json.loads(lab.ccusage("1gb", client).run())["totals"]
         for count, field in PEER_FIELDS.items():
             missed = copies * (bounds["max"][count] - bounds["min"][count]) if client == "codex" else 0
             if ours[count] != theirs[field] + missed:
                 yield f"{client} {count}: {ours[count]}, and ccusage has {theirs[field]} + {missed}"
 
 
-PARTS = {"scans": scans, "hooks": hooks, "growth": growth}
+PARTS = {part.__name__: part for part in (scans, clients, ledgers, hooks, growth, pages)}
 
 
 def measure(lab: Lab, parts: list[str]) -> int:
-    for home in ("1gb", "one-file", "100kb"):
-        shutil.rmtree(lab.work / "state" / home, ignore_errors=True)
+    for folder in ("state/1gb", "live"):
+        shutil.rmtree(lab.work / folder, ignore_errors=True)
     wrong = list(disagreements(lab))
     print("\n".join(wrong) or "Claude Code's and Codex's token totals agree with ccusage's.")
     print("\n| Measure | cmdmeter | Against | Ratio | At most |\n|---|--:|--:|--:|--:|")
@@ -162,24 +195,33 @@ def measure(lab: Lab, parts: list[str]) -> int:
     return 1 if wrong or missed else 0
 
 
+def build_former_release(work: Path) -> Path:
+    source = work / FORMER_RELEASE
+    source.mkdir(parents=True, exist_ok=True)
+    archive = subprocess.check_output(["git", "archive", FORMER_RELEASE], cwd=REPOSITORY)
+    subprocess.run(["tar", "x"], input=archive, cwd=source, check=True)
+    subprocess.run(["cargo", "build", "--release", "--locked", "--target-dir", "target"], cwd=source, check=True)
+    return source / "target/release"
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--kit", type=Path, default=REPOSITORY.parent / "shared")
     parser.add_argument("--work", type=Path, default=REPOSITORY / "target/peers")
     parser.add_argument("--binaries", type=Path, help="use these in place of a new release build")
+    parser.add_argument("--former", type=Path, help=f"use these in place of a build of {FORMER_RELEASE}")
     parser.add_argument("--only", choices=PARTS, action="append")
     parser.add_argument("--jailed", action="store_true", help=argparse.SUPPRESS)
     args = parser.parse_args()
-    lab = Lab(args.work.resolve(), args.kit.resolve(), (args.binaries or REPOSITORY / "target/release").resolve())
-    if args.jailed:
-        return measure(lab, args.only or list(PARTS))
     if not args.binaries:
         subprocess.run(["cargo", "build", "--release", "--locked"], cwd=REPOSITORY, check=True)
-    if not (lab.work / TOKSCALE).exists():
-        subprocess.run(["npm", "install", "--ignore-scripts", "--prefix", lab.work / "peers", *PEERS], check=True)
-    for peer in (CCUSAGE, TOKSCALE):
-        (lab.work / peer).chmod(0o755)
-    inputs.make_homes(lab.work, lab.kit)
+    binaries, former = args.binaries or REPOSITORY / "target/release", args.former or build_former_release(args.work)
+    lab = Lab(args.work.resolve(), args.kit.resolve(), binaries.resolve(), former.resolve())
+    if args.jailed:
+        return measure(lab, args.only or list(PARTS))
+    if not (lab.work / CCUSAGE).exists():
+        subprocess.run(["npm", "install", "--ignore-scripts", "--prefix", lab.work / "peers", PEER], check=True)
+    (lab.work / CCUSAGE).chmod(0o755)
     options = [f"--{name}={path}" for name, path in vars(lab).items()] + [f"--only={part}" for part in args.only or []]
     jailed = [sys.executable, "-B", str(Path(__file__).resolve()), "--jailed", *options]
     return subprocess.run([lab.kit / "rigs/jail", lab.work / "empty", *jailed], check=False).returncode

@@ -151,7 +151,7 @@ fn a_ledger_of_format_1_opens_whole_and_can_be_repriced_and_read_on() {
         machine.ok(&["scan", home.join("home").to_str().unwrap()]);
     }
     let figures =
-        |runs: &[Value]| columns(runs, "id kind calls input cache_read cache_write output cost_usd basis");
+        |runs: &[Value]| columns(runs, "session calls input cache_read cache_write output cost_usd basis");
     assert_eq!(figures(&machine.runs(&[])), figures(&stored));
     assert_ne!(machine.json(&["why"])["tools"], json!([]));
 }

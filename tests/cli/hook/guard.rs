@@ -131,7 +131,8 @@ fn a_dear_command_is_announced_once_for_each_prompt() {
     machine.ok(&["scan"]);
     let line = json!({"systemMessage": "/dear usually costs $1.20 (p95 $4.00, 3 runs)"});
     let expand = |id| {
-        answer(&machine, &history, "UserPromptExpansion", json!({"prompt_id": id, "command_name": "dear"}))
+        let fields = json!({"prompt_id": id, "command_name": "dear"});
+        answer(&machine, &Transcript::new("new"), "UserPromptExpansion", fields)
     };
     assert_eq!(
         [submit(&machine, "n1", "/dear now"), expand("n1"), expand("n2")],

@@ -52,7 +52,7 @@ fn from_reads_a_file_or_a_folder_and_leaves_the_ledger_alone() {
     lead.write("team/budget.csv", "team,dollars\nweb,100\n");
     lead.write("team/~$a.csv", "run_id,format");
     assert_eq!(by_id(lead.runs(&["--from", "home/team"])), runs_of(&members));
-    assert_eq!(lead.runs(&["--from", "home/team/a.csv"]), members[0].runs(&[]));
+    assert_eq!(by_id(lead.runs(&["--from", "home/team/a.csv"])), runs_of(&members[..1]));
     assert!(lead.run(&["runs", "--from", "home/team"]).stderr.contains("budget.csv has no header row"));
     assert!(!lead.state().exists());
 }
