@@ -5,6 +5,8 @@
 /// A field that is absent keeps its default unless it is `required`. One that comes twice is an error.
 /// Unknown keys are passed over, and a key without a field is passed over sooner.
 ///
+/// No record may contain itself: nothing limits how deep a line is nested.
+///
 /// Keys may come in any order, but are tried in this one: an object that keeps to it is read with one
 /// comparison for each key, where a derived parser finds the key's end and then looks it up.
 macro_rules! record {
@@ -34,7 +36,12 @@ macro_rules! record {
                     {
                         break;
                     })*
-                    has_more = scanner.rest.len() < left || scanner.unknown_member()?;
+                    has_more = scanner.rest.len() < left
+                        || match &*scanner.value::<$crate::jsonl::Text>()? {
+                            // These come here only if they are written with escapes.
+                            $($($key)|+ => $crate::jsonl::record!(@member scanner $(self.$field, $field)?)?,)*
+                            _ => $crate::jsonl::record!(@member scanner)?,
+                        };
                 }
                 $($($($crate::jsonl::record!(@$required $field);)?)?)*
                 Ok(())

@@ -7,8 +7,6 @@ use fearless_simd::{Level, dispatch, u8x32, u8x64};
 
 const BLOCK_BYTES: usize = 64;
 const SHORT_BYTES: usize = 32;
-/// Far above any real line. Whatever is parsed by recursion has been skipped first.
-const MAX_DEPTH: u32 = 256;
 /// All records begin with `{"`, and this is the first byte to tell them from most objects inside them.
 const TELLING_BYTE: usize = 3;
 
@@ -120,8 +118,8 @@ pub fn nested_length(bytes: &[u8]) -> Option<usize> {
             let (opening, closing) = (curly.simd_eq(b'{').to_bitmask(), curly.simd_eq(b'}').to_bitmask());
             for at in Places((opening | closing) & !in_strings) {
                 depth = (depth + 2 * (opening >> at & 1) as u32).wrapping_sub(1);
-                if depth == 0 || depth > MAX_DEPTH {
-                    return (depth == 0).then_some(start + at + 1);
+                if depth == 0 {
+                    return Some(start + at + 1);
                 }
             }
         }

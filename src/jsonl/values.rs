@@ -44,12 +44,6 @@ impl<'a> Scanner<'a> {
     }
 
     #[inline(never)]
-    pub fn unknown_member(&mut self) -> Result<bool, BadLine> {
-        self.string()?;
-        self.member(&mut Ignored, &mut false)
-    }
-
-    #[inline(never)]
     pub fn by_serde<T: DeserializeOwned>(&mut self) -> Result<T, BadLine> {
         serde_json::from_slice(self.value::<Raw>()?.0).map_err(|_| BadLine)
     }
@@ -267,8 +261,15 @@ mod tests {
     }
 
     #[test]
+    fn a_key_may_have_escapes_and_an_unread_value_any_depth() {
+        let deep = format!("{}{}", "[".repeat(100_000), "]".repeat(100_000));
+        let json = format!(r#"{{"n\u0061me":"a","other":{deep},"c\u006funt":7}}"#);
+        assert_eq!(parse::<Sample>(json.as_bytes()).map(|read| read.count), Ok(Some(7)));
+        assert_eq!(parse::<Sample>(json.as_bytes()).ok(), serde_json::from_str(&json).ok());
+    }
+
+    #[test]
     fn broken_structure_is_refused() {
-        let deep = format!(r#","any":{}{}}}"#, "[".repeat(300), "]".repeat(300));
         for ending in [
             ",}",
             "}{}",
@@ -280,7 +281,6 @@ mod tests {
             r#","flags":[true true]}"#,
             r#","flags":[true}}"#,
             r#","flags":nul}"#,
-            &deep,
         ] {
             let json = format!(r#"{{"name":"a"{ending}"#);
             assert!(parse::<Sample>(json.as_bytes()).is_err(), "{json}");

@@ -1,8 +1,10 @@
 //! Skipping or measuring lines by their head may cost speed, never a fact.
 
 use std::collections::BTreeSet;
+use std::io::{self, Write};
 
 use cmdmeter::bench::{Parsing, client_names, read, samples};
+use serde::Serialize;
 use serde_json::Value;
 
 use crate::support::fixture;
@@ -22,9 +24,25 @@ fn sorted(mut value: Value) -> Value {
     value
 }
 
+/// Writes `_` and `e` as escapes, in keys and in values.
+struct Escaping;
+
+impl serde_json::ser::Formatter for Escaping {
+    fn write_string_fragment<W: ?Sized + Write>(&mut self, writer: &mut W, text: &str) -> io::Result<()> {
+        writer.write_all(text.replace('e', r"\u0065").replace('_', r"\u005f").as_bytes())
+    }
+}
+
+fn escaped(value: Value) -> String {
+    let mut serializer = serde_json::Serializer::with_formatter(Vec::new(), Escaping);
+    value.serialize(&mut serializer).unwrap();
+    String::from_utf8(serializer.into_inner()).unwrap()
+}
+
 #[test]
 fn the_fast_path_and_a_full_parse_agree_on_every_fixture_however_it_is_spelled() {
-    let spellings: [fn(Value) -> String; 3] = [
+    let spellings: [fn(Value) -> String; 4] = [
+        escaped,
         |line| reversed(line).to_string(),
         |line| sorted(line).to_string(),
         |line| serde_json::to_string_pretty(&line).unwrap().replace('\n', ""),

@@ -1,6 +1,6 @@
 //! From a response's `usage` to calls.
 
-use super::usage::Usage;
+use super::usage::{Counts, Iteration};
 use super::wire::{Reply, ReplyBlock};
 use crate::jsonl::{self, Raw, Text, record};
 use crate::model::{Call, Key, Known, Money, Name, Outcome, Time};
@@ -32,7 +32,7 @@ impl<'a> Refusal<'a> {
 }
 
 /// The call of a request, as far as its usage describes it.
-pub fn call(key: Key, time: Time, model: Name, usage: &Usage, has_stopped: bool) -> Call {
+pub fn call<I>(key: Key, time: Time, model: Name, usage: &Counts<I>, has_stopped: bool) -> Call {
     let tokens = usage.tokens();
     let is_final = has_stopped || tokens.output >= PLACEHOLDER_OUTPUT_LIMIT;
     Call {
@@ -74,7 +74,7 @@ impl Reply<'_> {
     /// advisor, compaction by the server, and the attempts of models that declined.
     pub fn inner_calls(&self, main: &Call) -> Vec<Call> {
         let Some(usage) = &self.usage else { return Vec::new() };
-        let inner = |key: Key, time, usage: &Usage| {
+        let inner = |key: Key, time, usage: &Iteration| {
             let model = usage.model.as_ref().map(Text::model).unwrap_or_default();
             let call = call(key, time, model, usage, true);
             Call { regional: main.regional, skill: main.skill.clone(), claim: main.claim, ..call }

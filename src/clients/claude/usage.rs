@@ -4,11 +4,15 @@ use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
 
-use crate::jsonl::{self, BadLine, Count, Parse, Raw, Scanner, Text, record};
+use crate::jsonl::{self, BadLine, Count, Ignored, Parse, Raw, Scanner, Text, record};
 use crate::model::{Tier, Tokens};
 
+pub type Usage<'a> = Counts<'a, Iterations<'a>>;
+/// One step of a request, which has no steps of its own.
+pub type Iteration<'a> = Counts<'a, Ignored>;
+
 record! {
-    pub struct Usage<'a> {
+    pub struct Counts<'a, I> {
         "input_tokens" => input_tokens: Count,
         "cache_creation_input_tokens" => cache_creation_input_tokens: Count,
         "cache_read_input_tokens" => cache_read_input_tokens: Count,
@@ -18,7 +22,7 @@ record! {
         "service_tier" => service_tier: Option<Text<'a>>,
         "cache_creation" => cache_creation: Option<CacheCreation>,
         "inference_geo" => inference_geo: Option<Text<'a>>,
-        "iterations" => iterations: Option<Iterations<'a>>,
+        "iterations" => iterations: Option<I>,
         "speed" => speed: Option<Text<'a>>,
         // Of an iteration.
         "type" => pub kind: Option<Text<'a>>,
@@ -45,7 +49,7 @@ record! {
 
 /// Left empty where they are all of the type `message`, and so only repeat the usage.
 #[derive(Default)]
-struct Iterations<'a>(Vec<Usage<'a>>);
+pub struct Iterations<'a>(Vec<Iteration<'a>>);
 
 impl<'a> Parse<'a> for Iterations<'a> {
     fn read(&mut self, scanner: &mut Scanner<'a>) -> Result<(), BadLine> {
@@ -59,7 +63,7 @@ impl<'a> Parse<'a> for Iterations<'a> {
     }
 }
 
-impl Usage<'_> {
+impl<I> Counts<'_, I> {
     pub fn tokens(&self) -> Tokens {
         let split = self.cache_creation.unwrap_or_default();
         let (for_minutes, for_an_hour) =
@@ -84,8 +88,10 @@ impl Usage<'_> {
     pub fn is_regional(&self) -> bool {
         !matches!(self.inference_geo.as_deref(), None | Some("" | "global" | "not_available"))
     }
+}
 
-    pub fn iterations_of(&self, kind: &str) -> impl Iterator<Item = &Self> {
+impl<'a> Usage<'a> {
+    pub fn iterations_of(&self, kind: &str) -> impl Iterator<Item = &Iteration<'a>> {
         let all = self.iterations.iter().flat_map(|iterations| &iterations.0);
         all.filter(move |iteration| iteration.kind.as_deref() == Some(kind))
     }

@@ -4,25 +4,27 @@ use serde::{Deserialize, Serialize};
 
 use super::names;
 use crate::clients::Reader;
-use crate::jsonl::{self, BadLine, Text, record};
+use crate::jsonl::{BadLine, Text};
 use crate::model::{Facts, Key, Origin, Outcome, Session, Time, Turn};
 
-record! {
-    struct Document<'a> {
-        "runs" => runs: Option<Vec<AgentRun<'a>>>,
-    }
+#[derive(Deserialize)]
+#[serde(bound(deserialize = "'de: 'a"))]
+struct Document<'a> {
+    runs: Option<Vec<AgentRun<'a>>>,
+}
 
-    /// A field that is left out is empty.
-    struct AgentRun<'a> {
-        "run_id" => run_id: Text<'a>,
-        "session_id" => session_id: Text<'a>,
-        "parent_run_id" => parent_run_id: Text<'a>,
-        "parent_session_id" => parent_session_id: Text<'a>,
-        "agent" => agent: Text<'a>,
-        "status" => status: Text<'a>,
-        "created_at" => created_at: Text<'a>,
-        "completed_at" => completed_at: Text<'a>,
-    }
+/// A field that is left out is empty.
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+struct AgentRun<'a> {
+    run_id: Text<'a>,
+    session_id: Text<'a>,
+    parent_run_id: Text<'a>,
+    parent_session_id: Text<'a>,
+    agent: Text<'a>,
+    status: Text<'a>,
+    created_at: Text<'a>,
+    completed_at: Text<'a>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -32,7 +34,8 @@ impl Reader for AgentRuns {
     const OPENING: &'static [u8] = br#"{"runs":"#;
 
     fn read(&mut self, document: &[u8], facts: &mut Facts) -> Result<(), BadLine> {
-        let runs = jsonl::parse::<Document>(document)?.runs.unwrap_or_default();
+        let document: Document = serde_json::from_slice(document).map_err(|_| BadLine)?;
+        let runs = document.runs.unwrap_or_default();
         for run in &runs {
             let Some(created) = Time::parse(&run.created_at) else { continue };
             let parent =

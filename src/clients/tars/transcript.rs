@@ -8,7 +8,7 @@ use super::inventory::{MIRROR, slug};
 use super::names;
 use super::workspace::{Skill, Workspace};
 use crate::clients::Reader;
-use crate::jsonl::{self, BadLine, Prose, Stamp, Text, record};
+use crate::jsonl::{BadLine, Text};
 use crate::model::{Facts, Invocation, Key, Name, Origin, Outcome, Session, SkillUse, Time, ToolUse, Turn};
 
 /// How long after its reply a session's last turn still takes calls.
@@ -16,15 +16,15 @@ const AFTERMATH_MS: i64 = 15_000;
 /// A prompt that comes later than this after a summary did not set it off.
 const COMPACTION_MS: i64 = 120_000;
 
-record! {
-    struct Message<'a> {
-        "role" required => role: Text<'a>,
-        "content" => content: Option<Prose<'a>>,
-        "timestamp" required => timestamp: Stamp,
-        "tool_name" => tool_name: Option<Text<'a>>,
-        "tool_args" => tool_args: Option<Text<'a>>,
-        "tool_is_error" => tool_is_error: Option<bool>,
-    }
+#[derive(Deserialize)]
+#[serde(bound(deserialize = "'de: 'a"))]
+struct Message<'a> {
+    role: Text<'a>,
+    content: Option<Text<'a>>,
+    timestamp: Text<'a>,
+    tool_name: Option<Text<'a>>,
+    tool_args: Option<Text<'a>>,
+    tool_is_error: Option<bool>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -54,14 +54,14 @@ impl Reader for Transcript {
     const OPENING: &'static [u8] = br#"{"role":"#;
 
     fn read(&mut self, line: &[u8], facts: &mut Facts) -> Result<(), BadLine> {
-        let message: Message = jsonl::parse(line)?;
-        let time = message.timestamp.0;
+        let message: Message = serde_json::from_slice(line).map_err(|_| BadLine)?;
+        let time = Time::parse(&message.timestamp).ok_or(BadLine)?;
         match &*message.role {
             "user" => self.prompt(message.text(), time, facts),
             "assistant" => self.reply(time, facts),
             "system" if message.text().contains("[COMPACTION SUMMARY]") => self.summarised = Some(time),
             "tool" => {
-                self.tool(&message, facts);
+                self.tool(&message, time, facts);
                 if let Some(slug) = message.skill_read() {
                     self.skill_read(slug, time, facts);
                 }
@@ -157,10 +157,10 @@ impl Transcript {
     }
 
     /// A tool's line does not say which call asked for it, so it has uses and no cost.
-    fn tool(&mut self, message: &Message, facts: &mut Facts) {
+    fn tool(&mut self, message: &Message, time: Time, facts: &mut Facts) {
         let (Some(turn), Some(name)) = (&mut self.turn, &message.tool_name) else { return };
         turn.tools += 1;
-        let (key, time) = (turn.key.and_number(turn.tools), message.timestamp.0);
+        let key = turn.key.and_number(turn.tools);
         facts.tool(turn.key, ToolUse { key, name: name.name(), time, ..ToolUse::default() });
         for launcher in message.launched().map(names::launcher) {
             facts.vacate(launcher, Time(0));

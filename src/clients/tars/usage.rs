@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::names;
 use super::workspace::Workspace;
 use crate::clients::Reader;
-use crate::jsonl::{self, BadLine, Count, Text, record};
+use crate::jsonl::{BadLine, Count, Text};
 use crate::model::{
     Alias, Call, Claim, DAY_MS, Facts, Invocation, Key, Known, Money, Name, Origin, Outcome, Session, Time,
     Tokens, Turn,
@@ -22,27 +22,33 @@ const REMEMBERED: usize = 64;
 const CLAUDE_CODE: &str = "claude-code-cli";
 const MAX_CALL_DOLLARS: f64 = 100_000.0;
 
-record! {
-    struct Row<'a> {
-        // Kept as text: its nanoseconds tell one machine's call from another's.
-        "timestamp" required => timestamp: Text<'a>,
-        "provider" => provider: Text<'a>,
-        "model" required => model: Text<'a>,
-        "input_tokens" => input_tokens: Count,
-        "output_tokens" => output_tokens: Count,
-        // OpenAI's way: a part of `input_tokens`.
-        "cached_tokens" => cached_tokens: Count,
-        // Anthropic's way: beside `input_tokens`.
-        "cache_read_tokens" => cache_read_tokens: Count,
-        // In either way.
-        "cache_write_tokens" => cache_write_tokens: Count,
-        "estimated_cost_usd" => estimated_cost_usd: Option<f64>,
-        "pricing_known" => pricing_known: Option<bool>,
-        "cost_source" => cost_source: Option<Text<'a>>,
-        "source" => source: Option<Text<'a>>,
-        "session_id" => session_id: Option<Text<'a>>,
-        "run_id" => run_id: Option<Text<'a>>,
-    }
+#[derive(Deserialize)]
+#[serde(bound(deserialize = "'de: 'a"))]
+struct Row<'a> {
+    // Kept as text: its nanoseconds tell one machine's call from another's.
+    timestamp: Text<'a>,
+    #[serde(default)]
+    provider: Text<'a>,
+    model: Text<'a>,
+    #[serde(default)]
+    input_tokens: Count,
+    #[serde(default)]
+    output_tokens: Count,
+    // OpenAI's way: a part of `input_tokens`.
+    #[serde(default)]
+    cached_tokens: Count,
+    // Anthropic's way: beside `input_tokens`.
+    #[serde(default)]
+    cache_read_tokens: Count,
+    // In either way.
+    #[serde(default)]
+    cache_write_tokens: Count,
+    estimated_cost_usd: Option<f64>,
+    pricing_known: Option<bool>,
+    cost_source: Option<Text<'a>>,
+    source: Option<Text<'a>>,
+    session_id: Option<Text<'a>>,
+    run_id: Option<Text<'a>>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -68,7 +74,7 @@ impl Reader for UsageLog {
     const OPENING: &'static [u8] = br#"{"timestamp":"#;
 
     fn read(&mut self, line: &[u8], facts: &mut Facts) -> Result<(), BadLine> {
-        let row: Row = jsonl::parse(line)?;
+        let row: Row = serde_json::from_slice(line).map_err(|_| BadLine)?;
         let time = Time::parse(&row.timestamp).ok_or(BadLine)?;
         let mut call = Call { key: self.key_of(&row), time, ..row.call() };
         let (source, session, run) = (row.source(), given(&row.session_id), given(&row.run_id));
