@@ -34,6 +34,8 @@ mod install;
 mod laws;
 mod ledger;
 mod limits;
+#[cfg(unix)]
+mod manual;
 mod openagent;
 mod opencode;
 mod pages;

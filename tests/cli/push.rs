@@ -102,6 +102,7 @@ fn an_answer_that_is_not_clickhouses_is_a_failure() {
 fn over_https_nothing_is_sent_until_the_certificate_is_trusted() {
     let own = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
     let key = own.signing_key.serialize_der().try_into().unwrap();
+    #[expect(deprecated, reason = "the provider that `push` uses")]
     let config = ServerConfig::builder_with_provider(rustls::crypto::ring::default_provider().into())
         .with_safe_default_protocol_versions()
         .unwrap()

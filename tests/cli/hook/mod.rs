@@ -5,7 +5,7 @@ mod guard;
 mod guard_command;
 mod receipts;
 mod sessions;
-mod status_line;
+pub mod status_line;
 mod versions;
 
 use std::fs;

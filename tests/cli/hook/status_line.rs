@@ -38,6 +38,13 @@ fn shown(machine: &Machine, input: &Value) -> String {
     machine.hook(&["claude", "statusline"], input).stdout
 }
 
+/// For the manual.
+#[cfg(unix)]
+pub fn with_every_part() -> String {
+    let machine = plain("");
+    shown(&machine, &input(&machine))
+}
+
 #[test]
 fn it_shows_every_part_and_keeps_the_plans_readings() {
     let machine = plain("");
