@@ -71,7 +71,9 @@ fn said(settings: &str, session: &str, unwritten: usize, event: &str, mut payloa
     payload["prompt_id"] = lines.iter().rev().find_map(prompt_id).unwrap();
     payload["session_id"] = json!(transcript.file_stem().unwrap().to_str());
     payload["transcript_path"] = json!(transcript);
-    let answer: Value = serde_json::from_str(&machine.hook(&["claude", event], payload).stdout).unwrap();
+    let printed = machine.hook(&["claude", event], payload).stdout;
+    let answer: Value =
+        serde_json::from_str(&printed).unwrap_or_else(|_| panic!("{session}: silent at {event}"));
     answer["systemMessage"].as_str().or(answer["stopReason"].as_str()).unwrap().to_owned()
 }
 
@@ -85,7 +87,7 @@ fn each_quoted_line_is_one_that_the_hook_says() {
         receipt("8f525c79"),
         receipt("c8493cfb"),
         runaway("[guard]\nwarn_run = 1\nstop_run = 10"),
-        runaway("[guard]\nstop_run = 3"),
+        runaway("[guard]\nstop_run = 2.5"),
         said("[guard]\nnotice_above = 0.25", "c8493cfb", 1, "UserPromptExpansion", typed),
         crate::hook::status_line::with_every_part(),
     ];
@@ -95,7 +97,10 @@ fn each_quoted_line_is_one_that_the_hook_says() {
         let written = fs::read_to_string(&page).unwrap();
         for block in blocks(&written).filter(|block| !block.starts_with("$ ")) {
             for line in block.replace("\n ", " ").lines() {
-                assert!(all.iter().any(|said| spaced(said) == spaced(line)), "{page:?}: {line}\nis not in {all:#?}");
+                assert!(
+                    all.iter().any(|said| spaced(said) == spaced(line)),
+                    "{page:?}: {line}\nis not in {all:#?}"
+                );
             }
         }
     }
