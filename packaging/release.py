@@ -50,7 +50,11 @@ def pack_archive(platform: Platform, binaries: Path, scripts: dict[str, bytes]) 
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch, name)
         (folder / "completions").mkdir(parents=True)
-        for file in [*(binaries / program for program in platform.programs), CHECKOUT / "LICENSE", CHECKOUT / "README.md"]:
+        for file in [
+            *(binaries / program for program in platform.programs),
+            CHECKOUT / "LICENSE",
+            CHECKOUT / "README.md",
+        ]:
             shutil.copy(file, folder)
         for script, text in scripts.items():
             (folder / "completions" / script).write_bytes(text)

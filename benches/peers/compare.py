@@ -160,7 +160,9 @@ def growth(lab: Lab) -> Iterator[Row]:
 
 def pages(lab: Lab) -> Iterator[Row]:
     page, report = serve_row.measure(lab.binaries / "cmdmeter", lab.work / "state/team")
-    yield Row("A month's page for 200 users and 1,000,000 runs, against `report --by day,command`", page, report, "ms", 2)
+    yield Row(
+        "A month's page for 200 users and 1,000,000 runs, against `report --by day,command`", page, report, "ms", 2
+    )
 
 
 def disagreements(lab: Lab) -> Iterator[str]:

@@ -7,7 +7,8 @@ use crate::report::{Anatomy, Step};
 
 const LEVELS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
 const WIDEST: usize = 44;
-const MARKS: [(char, &str, fn(&Step) -> bool); 2] =
+type Applies = fn(&Step) -> bool;
+const MARKS: [(char, &str, Applies); 2] =
     [('↓', "compaction", |step| step.follows_compaction), ('×', "cache miss", |step| step.miss.is_some())];
 
 pub fn sentence(Anatomy { context, compactions, .. }: &Anatomy) -> Option<String> {

@@ -28,7 +28,7 @@ pub fn write(out: &mut dyn Write, format: Format, session: &Session, zone: Zone)
     }
 }
 
-fn names<'a>(session: &'a Session, of: fn(&Run) -> Option<&Name>) -> Vec<&'a str> {
+fn names(session: &Session, of: fn(&Run) -> Option<&Name>) -> Vec<&str> {
     let names: BTreeSet<&str> =
         session.runs.iter().filter_map(|(run, _)| of(run)).map(Name::as_str).collect();
     names.into_iter().collect()

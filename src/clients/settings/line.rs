@@ -14,6 +14,7 @@ const EITHER_START: &str = "echo `# <#` >/dev/null; ";
 const EITHER_MIDDLE: &str = "; exit #> >$null; ";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[expect(clippy::enum_variant_names, reason = "PowerShell is its name")]
 pub enum Shell {
     Posix,
     PowerShell,

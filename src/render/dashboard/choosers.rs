@@ -120,8 +120,8 @@ fn periods(page: &Page, address: &Address) -> Value {
     context! {
         periods => presets.map(preset),
         beside_dates => fields(&others),
-        since => (since != Time::MIN).then(|| zone.date(since).to_string()).unwrap_or_default(),
-        until => (until != Time::MAX).then(|| zone.date(until.plus_ms(-1)).to_string()).unwrap_or_default(),
+        since => if since == Time::MIN { String::new() } else { zone.date(since).to_string() },
+        until => if until == Time::MAX { String::new() } else { zone.date(until.plus_ms(-1)).to_string() },
         earlier => days.and_then(|days| stepped(days, false)).map(step),
         later => days.and_then(|days| stepped(days, true)).filter(|days| days.first <= today).map(step),
     }

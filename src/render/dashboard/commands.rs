@@ -72,7 +72,7 @@ fn change(page: &Page, figures: &Figures, label: &Label) -> Value {
         return context! {};
     };
     let unused = Tally::default();
-    let [previous, recent] = [previous, recent].map(|totals: &Totals| {
+    let [previous, recent] = [previous, recent].map(|totals| {
         totals.commands.rows.iter().find(|row| row.labels[0] == *label).map_or(&unused, |row| &row.tally)
     });
     let both = |text: &dyn Fn(&Tally) -> String| [previous, recent].map(text).join(" → ");

@@ -73,7 +73,7 @@ impl Dashboard {
         dashboard.movement = match chosen.or_else(|| Periods::latest(filter, runs, now)) {
             Some(periods) if is_on_record(&periods) => Movement::Between {
                 periods,
-                previous: previous.map_or_else(|| Totals::of(query, periods.previous), Ok)?,
+                previous: previous.map_or_else(|| Totals::of(query, periods.previous), Ok)?.into(),
                 recent: match chosen {
                     Some(_) => Rc::clone(&dashboard.whole),
                     None => Totals::of(query, periods.recent)?.into(),

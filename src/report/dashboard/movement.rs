@@ -23,7 +23,7 @@ pub enum Movement {
     ShortBase(Periods, NaiveDate),
     Between {
         periods: Periods,
-        previous: Totals,
+        previous: Rc<Totals>,
         recent: Rc<Totals>,
     },
 }

@@ -7,6 +7,9 @@ use super::{Evidence, FAR_ABOVE, Sign, Toll};
 use crate::model::{Cause, Kind, Money, Name, Run, RunId, Tokens, ToolCost, Trigger, Usage};
 use crate::report::{FEWEST_RUNS, Query, Samples, Use, Zone};
 
+/// With its client first.
+type ProjectDay = (Name, Option<Name>, NaiveDate);
+
 /// The maps are those of [`Evidence`], with every value where that has a median.
 #[derive(Default)]
 pub struct Inquiry {
@@ -14,7 +17,7 @@ pub struct Inquiry {
     evidence: Evidence,
     signs: FxHashMap<(Name, Sign), Toll>,
     tools: FxHashMap<(Name, Name), (u64, Toll)>,
-    startups: FxHashMap<(Name, Option<Name>, NaiveDate), (Vec<u64>, Toll)>,
+    startups: FxHashMap<ProjectDay, (Vec<u64>, Toll)>,
     models: FxHashMap<(Name, Name, bool), (Tokens, Toll)>,
     uses: FxHashMap<(Name, Name, Trigger), Vec<(Money, RunId)>>,
     /// Kept from run to run, so that adding one allocates nothing.

@@ -10,6 +10,8 @@ use crate::report::{By, Label, Report, Row, Spread, Tally};
 
 const IS_UNPRICED: &str = "isNull(cost_nanos) AND web_searches
     + ifNull(input, 0) + ifNull(cache_read, 0) + ifNull(cache_write, 0) + ifNull(output, 0) > 0";
+/// As text that sorts by the time: one more digit in front gives all times the same length.
+const START_AND_PROJECT: &str = "concat(toString(started + 10000000000000), shown_project)";
 
 impl Remote<'_> {
     pub fn report(&self, keys: &[By], with_follow_ups: bool) -> Result<Report> {
@@ -26,7 +28,9 @@ impl Remote<'_> {
             keys.iter().map(|&key| self.label(key, is_nameless)).collect::<Result<_>>()?;
         for record in self.tallies(&labels, counts, with_follow_ups)? {
             let labels = keys.iter().enumerate().map(|(at, &key)| label(key, &record, &format!("key{at}")));
-            report.rows.push(Row { labels: labels.collect::<Result<_>>()?, tally: tally(&record)? });
+            let latest = latest(&record.name("latest")?).filter(|_| keys.contains(&By::Session));
+            let tally = Tally { latest, ..tally(&record)? };
+            report.rows.push(Row { labels: labels.collect::<Result<_>>()?, tally });
         }
         report.sort(None);
         Ok(report)
@@ -59,6 +63,7 @@ impl Remote<'_> {
         let mut parts = format!(
             "SELECT {labels}, any(unit) AS whole, {}, max(kind != 'unrecorded') AS is_run,
                  max(isNotNull(duration_ms)) AS is_timed, max(ifNull(duration_ms, 0)) AS duration,
+                 max({START_AND_PROJECT}) AS latest,
                  groupArrayIf(model, model != '') AS models, groupArrayIf(model, {IS_UNPRICED}) AS unpriced_models
              FROM {} AND {counts} GROUP BY id, {keys}",
             sums::of_slices(),
@@ -67,13 +72,14 @@ impl Remote<'_> {
         if with_follow_ups {
             parts = format!(
                 "SELECT {keys}, {}, max(is_run) AS is_run, max(is_timed) AS is_timed, sum(duration) AS duration,
+                     max(latest) AS latest,
                      groupArrayArray(models) AS models, groupArrayArray(unpriced_models) AS unpriced_models
                  FROM ({parts}) GROUP BY whole, {keys}",
                 sums::of_sums()
             );
         }
         self.ask(&format!(
-            "SELECT {keys}, {}, sum(is_run) AS runs, {}, {},
+            "SELECT {keys}, {}, sum(is_run) AS runs, {}, {}, max(latest) AS latest,
                  groupUniqArrayArray(models) AS models, groupUniqArrayArray(unpriced_models) AS unpriced_models
              FROM (SELECT *, all_cost_nanos AS cost, is_run AND all_is_priced AND all_calls > 0 AS is_sample FROM ({parts}))
              GROUP BY {keys}",
@@ -129,6 +135,11 @@ fn label(key: By, record: &Record, column: &str) -> Result<Label> {
         _ if name.is_empty() => Label::None,
         _ => Label::Name(name),
     })
+}
+
+fn latest(start_and_project: &str) -> Option<(Time, Option<Name>)> {
+    let (start, project) = start_and_project.get(1..)?.split_at_checked(13)?;
+    Some((Time(start.parse().ok()?), (!project.is_empty()).then(|| project.into())))
 }
 
 /// By nearest rank, which none of ClickHouse's own quantiles is.
