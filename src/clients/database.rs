@@ -18,7 +18,8 @@ pub fn log_of(database: &Path) -> PathBuf {
 /// Even a read-only connection creates the `-wal` and `-shm` files that are missing, and leaves them
 /// behind. So a database with no log is read as immutable, as is one whose folder forbids a `-shm`.
 pub fn open(path: &Path) -> rusqlite::Result<Connection> {
-    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
+    let flags =
+        OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let uri = format!("file:{}", percent_encode(path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC));
     if log_of(path).exists() {
         let database = Connection::open_with_flags(&uri, flags)?;

@@ -67,13 +67,13 @@ impl Ledger {
         Ok(rows.collect::<Result<_, _>>()?)
     }
 
-    /// A client's local runs that started in `from..until` and made a call after `after`, oldest first.
-    pub fn activity(&self, client: &str, (from, until): (Time, Time), after: Time) -> Result<Vec<Activity>> {
+    /// A client's local runs that started in `from..until` and made a call, oldest first.
+    pub fn activity(&self, client: &str, (from, until): (Time, Time)) -> Result<Vec<Activity>> {
         let mut found = Vec::new();
         let selection = Selection { period: (from, until), among: Among::All, with_tools: false };
         self.each_selected(&selection, Order::OldestFirst, |StoredRun { run, state, imported, .. }| {
             let is_own = run.client == client && state == RunState::Live && !imported;
-            if is_own && run.kind != Kind::Unrecorded && run.duration_ms.is_some() && run.ended() > after {
+            if is_own && run.kind != Kind::Unrecorded && run.duration_ms.is_some() {
                 let cost = run.usage().cost;
                 found.push(Activity { run: run.id, started: run.started, last_call: run.ended(), cost });
             }

@@ -3,6 +3,7 @@
 mod backup;
 mod codec;
 mod copies;
+mod decoding;
 mod folding;
 mod inventories;
 mod layouts;

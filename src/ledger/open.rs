@@ -38,7 +38,11 @@ impl Ledger {
     pub fn open(path: &Path) -> Result<Self> {
         let open = || {
             let ledger = Self { db: connect(path, CLI_PATIENCE)?, waiting: Waiting::beside(path) };
+            let is_new = format_of(&ledger.db)? == 0;
             ledger.upgrade(path)?;
+            if !is_new {
+                ledger.use_log();
+            }
             size_cache(&ledger.db, SMALL_CACHE_KILOBYTES)?;
             // Copying the log back waits for the disk twice, and a long scan would copy the same pages each time.
             ledger.db.pragma_update(None, "wal_autocheckpoint", 65_536)?;
@@ -56,11 +60,19 @@ impl Ledger {
             bail!(NeedsMigration);
         }
         ledger.upgrade(path)?;
+        ledger.use_log();
         let log_bytes = fs::metadata(path.with_extension("db-wal")).map_or(0, |log| log.len());
         ledger
             .db
             .set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, log_bytes < HOOK_LOG_LIMIT_BYTES)?;
         Ok(ledger)
+    }
+
+    /// Turns the write-ahead log on, so that readers and the writer do not wait for each other. A new ledger
+    /// goes without until its first scan commits, which is then written once and not twice.
+    pub fn use_log(&self) {
+        // This fails while another process is at work. The ledger is as safe without, and the next one tries again.
+        _ = self.db.pragma_update(None, "journal_mode", "WAL");
     }
 
     /// For much writing.
@@ -79,7 +91,7 @@ impl Ledger {
         if format_of(db)? == FORMAT {
             return Ok(());
         }
-        // SQLite's own locks do not cover the switch to WAL, or the backup.
+        // SQLite's own locks do not cover the backup.
         let lock = private_file().read(true).append(true).open(path.with_extension("lock"))?;
         lock.lock()?;
         let format = format_of(db)?;
@@ -95,7 +107,6 @@ impl Ledger {
                         "it is another program's database and was left as it is; set CMDMETER_HOME elsewhere"
                     );
                 }
-                db.pragma_update(None, "journal_mode", "WAL")?;
             }
             _ => {
                 let backup = backup_of(path, format);

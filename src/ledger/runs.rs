@@ -3,7 +3,7 @@
 use anyhow::Result;
 use rusqlite::Row;
 
-use super::codec::{Input, Stored};
+use super::decoding::decode_each;
 use super::{Ledger, StoredRun};
 use crate::model::{Name, RunId, Time};
 
@@ -77,7 +77,7 @@ impl Ledger {
         &self,
         Selection { period: (from, until), among, with_tools }: &Selection,
         order: Order,
-        mut each: impl FnMut(StoredRun) -> Result<()>,
+        each: impl FnMut(StoredRun) -> Result<()>,
     ) -> Result<()> {
         let period = "started >= ?1 AND started < ?2";
         let (condition, names) = match among {
@@ -110,12 +110,7 @@ impl Ledger {
         let mut query = self.db.prepare_cached(&format!(
             "SELECT record FROM run_records {join} WHERE {condition} ORDER BY {order}"
         ))?;
-        let mut rows = query.query((from, until, serde_json::to_string(names)?))?;
-        while let Some(row) = rows.next()? {
-            let mut input = Input { skips_tools: !with_tools, ..Input::of(row.get_ref(0)?.as_blob()?)? };
-            each(StoredRun::take(&mut input)?)?;
-        }
-        Ok(())
+        decode_each(query.query((from, until, serde_json::to_string(names)?))?, !with_tools, each)
     }
 
     /// Streams a session's live local runs, newest first, until `each` returns false.

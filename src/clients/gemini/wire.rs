@@ -120,6 +120,10 @@ pub fn texts(content: Option<&RawValue>) -> Vec<Text<'_>> {
     match content.and_then(|raw| raw.get().bytes().next()) {
         Some(b'"') => inside(content).into_iter().collect(),
         Some(b'{') => inside::<Part>(content).and_then(|part| part.text).into_iter().collect(),
+        // The usual form, in one pass: a tool's result is long.
+        _ if let Some(parts) = inside::<Vec<Part>>(content) => {
+            parts.into_iter().filter_map(|part| part.text).collect()
+        }
         _ => {
             let parts: Vec<&RawValue> = inside(content).unwrap_or_default();
             let plain = parts.into_iter().filter(|part| !part.get().starts_with('['));

@@ -2,13 +2,14 @@
 
 use std::io::Write;
 
+use memchr::memmem;
 use serde_json::json;
 
 use super::log::Command;
 use super::thread::Thread;
 use super::wire::{Part, Session};
 use crate::clients::{Intake, Reader};
-use crate::jsonl::BadLine;
+use crate::jsonl::{BadLine, string_after};
 
 /// A message, with the JSON of it and of its parts as the client wrote them.
 pub struct Stored<'a> {
@@ -44,11 +45,24 @@ fn record(Stored { id, message, parts, logged }: &Stored, is_kept: impl Fn(&[u8]
     _ = write!(record, r#"{{"id":{},"logged":{},"message":"#, json!(id), json!(logged));
     record.extend_from_slice(message);
     record.extend_from_slice(br#","parts":["#);
-    for part in parts.iter().filter(|part| is_kept(part)) {
-        record.extend_from_slice(part);
+    for (at, part) in parts.iter().enumerate().filter(|(_, part)| is_kept(part)) {
+        let is_tool = |other: &Vec<u8>| memmem::find(other, br#""callID""#).is_some();
+        // Results are most of the bytes, and their sizes matter only where several tools share a prompt's growth.
+        match before_state(part).filter(|_| !parts[..at].iter().chain(&parts[at + 1..]).any(is_tool)) {
+            Some(head) => record.extend([head, br#","state":{}}"#].concat()),
+            None => record.extend_from_slice(part),
+        }
         record.push(b',');
     }
     record.pop_if(|last| *last == b',');
     record.extend_from_slice(b"]}");
     record
+}
+
+/// The start of a tool's part, if that leaves no doubt that the rest names no skill and no subagent.
+fn before_state(part: &[u8]) -> Option<&[u8]> {
+    let (tool, rest) = string_after(br#"{"type":"tool","tool":""#, part)?;
+    let (_, rest) = string_after(br#","callID":""#, rest)?;
+    let is_plain = !matches!(tool, b"skill" | b"task") && !tool.contains(&b'\\');
+    (is_plain && rest.starts_with(br#","state":{"#)).then(|| &part[..part.len() - rest.len()])
 }

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use rusqlite::config::DbConfig;
+use rusqlite::types::Value;
 use rusqlite::{Connection, OptionalExtension, Row, Transaction};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
@@ -33,13 +35,10 @@ const FINGERPRINT: &str = "SELECT concat_ws(' ',
         (SELECT id FROM message WHERE session_id = ?1 ORDER BY time_created DESC, id DESC LIMIT 1)))";
 
 /// A fork names no origin, but its copies keep their times.
-const FORK_POINT: &str = "WITH last(time) AS MATERIALIZED
-        (SELECT max(time_created) FROM message WHERE session_id = ?1 AND time_created < ?2)
-    SELECT coalesce(iif(json_valid(data), data ->> 'parentID', NULL), message.id)
+const LAST_COPIED: &str = "SELECT max(time_created) FROM message WHERE session_id = ? AND time_created < ?";
+const ORIGINAL: &str = "SELECT coalesce(iif(json_valid(data), data ->> 'parentID', NULL), message.id)
     FROM session CROSS JOIN message ON message.session_id = session.id
-    WHERE (SELECT time FROM last) IS NOT NULL
-        AND session.time_created <= (SELECT time FROM last) AND message.time_created = (SELECT time FROM last)
-    ORDER BY session.rowid DESC LIMIT 1";
+    WHERE session.time_created <= ?1 AND message.time_created = ?1 ORDER BY session.rowid DESC LIMIT 1";
 
 /// JSON by its row's id.
 pub type Rows = BTreeMap<String, Vec<u8>>;
@@ -63,6 +62,8 @@ impl Tables {
     /// `None` if the database has no tables yet.
     pub fn open(path: &Path) -> Result<Option<Self>> {
         let db = database::open(path)?;
+        // Otherwise a statement is planned anew for each value bound to it.
+        db.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
         let names: FxHashSet<String> = (db.prepare("SELECT name FROM sqlite_schema WHERE type = 'table'")?)
             .query_map([], |row| row.get(0))?
             .collect::<Result<_, _>>()?;
@@ -124,9 +125,17 @@ impl Tables {
 
     /// For a fork, the original of the last user message that it copied, if that is still there.
     pub fn fork_point(&self, session: &Session) -> Result<Option<String>> {
-        let mut query = self.db.prepare_cached(FORK_POINT)?;
-        let id = |row: &Row| Ok(row.get(0).ok());
-        Ok(query.query_row((session.id.as_str(), session.time.created.0), id).optional()?.flatten())
+        let own = (session.id.as_str(), session.time.created.0);
+        let copied: Value = self.db.prepare_cached(LAST_COPIED)?.query_row(own, |row| row.get(0))?;
+        if copied == Value::Null {
+            return Ok(None);
+        }
+        Ok(self
+            .db
+            .prepare_cached(ORIGINAL)?
+            .query_row([copied], |row| Ok(row.get(0).ok()))
+            .optional()?
+            .flatten())
     }
 
     pub fn messages(&self, session: &str, since: Time) -> Result<Messages> {

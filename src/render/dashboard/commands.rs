@@ -7,7 +7,7 @@ use super::overview::Figures;
 use super::{Page, cell, change, headline, words};
 use crate::model::Usage;
 use crate::render::human;
-use crate::report::dashboard::{Movement, Totals};
+use crate::report::dashboard::Movement;
 use crate::report::{By, Label, Row, Tally};
 
 const COLUMNS: [&str; 9] =

@@ -97,7 +97,8 @@ fn after_a_pause(query: &Query, from: Time) -> Result<Time> {
         loop {
             let quiet_from = start.plus_ms(-BLOCK_MS);
             let period = (quiet_from.plus_ms(-LONGEST_RUN_MS), start);
-            let Some(&run) = query.ledger.activity(client.name(), period, quiet_from)?.first() else { break };
+            let runs = query.ledger.activity(client.name(), period)?;
+            let Some(run) = runs.into_iter().find(|run| run.last_call > quiet_from) else { break };
             start = run.started;
         }
         earliest = earliest.min(start);

@@ -56,7 +56,8 @@ pub struct OwnerUse {
 impl WindowUse {
     pub fn of(query: &Query, window: Window) -> Result<Self> {
         let span = (window.opened.plus_ms(-window::SLACK_MS), window.level().last);
-        let shares = shares::in_windows(query.ledger, std::slice::from_ref(&window), span)?;
+        let runs_in = &mut |period| query.ledger.activity(&window.limit.client, period);
+        let shares = shares::in_windows(std::slice::from_ref(&window), span, runs_in)?;
         let elsewhere = Points(window.used().0.saturating_sub(shares.values().copied().sum::<Points>().0));
         let period = (span.0.plus_ms(-LONGEST_RUN_MS), span.1.plus_ms(1));
         let clients = vec![window.limit.client.clone()];

@@ -21,7 +21,9 @@ pub struct Share {
 /// One run's share, from the readings and runs around it alone.
 pub fn share_of(ledger: &Ledger, run: &Run) -> Result<Option<Share>> {
     let limits = ledger.limits()?;
-    let shares = of_runs_started(ledger, &limits, &run.client, (run.started, run.started.plus_ms(1)))?;
+    let (period, activity) =
+        ((run.started, run.started.plus_ms(1)), &mut |period| ledger.activity(&run.client, period));
+    let shares = of_runs_started(ledger, &limits, &run.client, period, activity)?;
     Ok(shares.get(&run.id.0).map(|&(points, at)| Share { points, limit: limits[at].0.clone() }))
 }
 
@@ -31,28 +33,48 @@ pub struct Shares<'a> {
     limits: Vec<(Limit, Time)>,
     /// By the place in `limits` of a client's first limit, and the day.
     days: FxHashMap<(usize, i64), ByRun>,
+    /// By the same. A rise can last for days, and each of them needs the runs of all.
+    activity: FxHashMap<(usize, i64), Vec<Activity>>,
 }
+
+/// Gives one client's runs that started in a period, oldest first.
+type RunsIn<'a> = &'a mut dyn FnMut((Time, Time)) -> Result<Vec<Activity>>;
 
 /// Each run's points, and the place of their limit in the list of limits.
 type ByRun = KeyMap<(Points, usize)>;
 
 impl<'a> Shares<'a> {
     pub fn new(ledger: &'a Ledger) -> Result<Self> {
-        Ok(Self { ledger, limits: ledger.limits()?, days: FxHashMap::default() })
+        Ok(Self {
+            ledger,
+            limits: ledger.limits()?,
+            days: FxHashMap::default(),
+            activity: FxHashMap::default(),
+        })
     }
 
     /// Gives each slice of a whole run its part of the run's share.
     pub fn fill(&mut self, run: &mut Run) -> Result<()> {
-        let Self { ledger, limits, days } = self;
+        let Self { ledger, limits, days, activity } = self;
         let Some(client) = limits.iter().position(|(limit, _)| limit.client == run.client) else {
             return Ok(());
         };
-        let day = run.started.0.div_euclid(DAY_MS);
+        let mut runs_in = |(from, until): (Time, Time)| {
+            let mut runs = Vec::new();
+            for day in day_of(from)..=day_of(until.plus_ms(-1)) {
+                let of_day = match activity.entry((client, day)) {
+                    Entry::Occupied(known) => known.into_mut(),
+                    Entry::Vacant(slot) => slot.insert(ledger.activity(&run.client, whole(day))?),
+                };
+                runs.extend(of_day.iter().filter(|run| (from..until).contains(&run.started)));
+            }
+            Ok(runs)
+        };
+        let day = day_of(run.started);
         let shares = match days.entry((client, day)) {
             Entry::Occupied(shares) => shares.into_mut(),
             Entry::Vacant(slot) => {
-                let start = Time(day * DAY_MS);
-                slot.insert(of_runs_started(ledger, limits, &run.client, (start, start.plus_ms(DAY_MS)))?)
+                slot.insert(of_runs_started(ledger, limits, &run.client, whole(day), &mut runs_in)?)
             }
         };
         if let Some(&(points, _)) = shares.get(&run.id.0) {
@@ -62,11 +84,20 @@ impl<'a> Shares<'a> {
     }
 }
 
+fn day_of(time: Time) -> i64 {
+    time.0.div_euclid(DAY_MS)
+}
+
+fn whole(day: i64) -> (Time, Time) {
+    (Time(day * DAY_MS), Time((day + 1) * DAY_MS))
+}
+
 fn of_runs_started(
     ledger: &Ledger,
     limits: &[(Limit, Time)],
     client: &str,
     period: (Time, Time),
+    runs_in: RunsIn,
 ) -> Result<ByRun> {
     let covers_all = |limit: &Limit| limit.client == client && limit.scope.is_empty();
     let mut shares = ByRun::default();
@@ -79,10 +110,10 @@ fn of_runs_started(
         }
         let waiting = match &mut waiting {
             Some(runs) => runs,
-            unread => unread.insert(ledger.activity(client, period, Time::MIN)?),
+            unread => unread.insert(runs_in(period)?),
         };
         let Some(end) = waiting.iter().map(|run| run.last_call).max() else { break };
-        let found = in_windows(ledger, &windows, (begin(&waiting[0]), end))?;
+        let found = in_windows(&windows, (begin(&waiting[0]), end), runs_in)?;
         shares.extend(waiting.iter().filter_map(|run| Some((run.run.0, (*found.get(&run.run.0)?, at)))));
         waiting.retain(|run| !found.contains_key(&run.run.0));
     }
@@ -100,9 +131,9 @@ struct Rise {
 
 /// Each run's points from those rises of one limit's windows that touch a span of time.
 pub(super) fn in_windows(
-    ledger: &Ledger,
     windows: &[Window],
     (from, through): (Time, Time),
+    runs_in: RunsIn,
 ) -> Result<KeyMap<Points>> {
     let touches = |rise: &Rise| rise.from < through && rise.through > from;
     let rises: Vec<Rise> = windows.iter().flat_map(rises).filter(touches).collect();
@@ -112,7 +143,8 @@ pub(super) fn in_windows(
         return Ok(shares);
     };
     let period = (earliest.plus_ms(-LONGEST_RUN_MS), latest.plus_ms(1));
-    let runs = ledger.activity(&windows[0].limit.client, period, earliest)?;
+    let mut runs = runs_in(period)?;
+    runs.retain(|run| run.last_call > earliest);
     let mut latest_call = Time::MIN;
     let latest_calls: Vec<Time> = runs
         .iter()

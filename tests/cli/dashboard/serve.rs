@@ -172,7 +172,7 @@ fn new_changed_and_removed_exports_show_on_reload() {
     assert!(server.ok("runs").contains("<option value=\"bo\">"));
     machine.write("team/all.csv", export([run_on(1, 1), run_on(3, 2)]));
     spend("$13.00");
-    fs::write(&file, &fs::read_to_string(&file).unwrap().replace("cmdmeter-1", "x")).unwrap();
+    fs::write(&file, fs::read_to_string(&file).unwrap().replace("cmdmeter-1", "x")).unwrap();
     assert!(section(server.get("").body(), "problem").contains("bo.csv"));
     fs::remove_file(file).unwrap();
     spend("$3.00");
@@ -207,7 +207,7 @@ fn it_answers_only_reads_that_have_the_token_and_name_this_machine() {
     let status = |request| {
         let response = send(request);
         assert_eq!(response.body().contains("kit:build"), response.status() == 200);
-        assert_eq!(response.body().contains(token), false);
+        assert!(!response.body().contains(token));
         response.status().as_u16()
     };
     let at = |path: &str| Request::get(format!("http://127.0.0.1:{port}{path}"));
