@@ -1,5 +1,5 @@
-/// musl's allocator takes one lock for all threads, and glibc's a tenth of a scan. This one serves SQLite and zstd too.
-#[cfg(target_os = "linux")]
+/// musl's own allocator takes one lock for all threads. This one serves SQLite and zstd too.
+#[cfg(target_env = "musl")]
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

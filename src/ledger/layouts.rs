@@ -2,12 +2,12 @@
 
 use postcard::Result;
 
-use super::codec::{Input, Stored, layout, put_leaf, take_list, variants};
+use super::codec::{Input, Stored, decode, layout, put_leaf, take_list, variants};
 use super::{RunState, StoredRun};
 use crate::model::{
     Basis, Call, Cause, Causes, Claim, Context, Invocation, Kind, Known, LastCall, Lineage, Marks,
-    ModelTotal, Origin, Outcome, Project, Run, Session, SkillUse, Slice, Tier, Tokens, ToolCost, ToolUse,
-    Total, Turn, Usage,
+    ModelTotal, Name, Origin, Outcome, Project, Run, RunId, Session, SkillUse, Slice, Tier, Tokens, ToolCost,
+    ToolUse, Total, Turn, Usage,
 };
 
 layout!(Turn: origin, session, start, causes, command, skills, agent, outcome, continuations, project, branch,
@@ -45,6 +45,11 @@ layout!(ToolCost: name, uses, tokens, cost);
 variants!(RunState: 0 Live, 1 Merged, 2 Forgotten);
 variants!(Kind: 0 Command, 1 Prompt, 2 Unrecorded);
 variants!(Basis: 0 Exact, 1 Estimated, 2 Partial);
+
+/// From the head of a [`StoredRun`]'s record, without decoding the rest.
+pub fn client_of_run(record: &[u8]) -> Result<Name> {
+    decode::<(RunId, Name)>(record).map(|(_, client)| client)
+}
 
 impl Stored for Causes {
     fn put(&self, out: &mut Vec<u8>) {

@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 
-use super::{Among, Ledger, Order, RunState, Selection, StoredRun};
+use super::layouts::client_of_run;
+use super::{Input, Ledger, RunState, Stored, StoredRun};
 use crate::model::{Kind, Limit, LimitReading, Money, Points, RunId, Time};
 
 /// When a run on this machine was at work, and what it cost.
@@ -69,16 +70,25 @@ impl Ledger {
 
     /// A client's local runs that started in `from..until` and made a call, oldest first.
     pub fn activity(&self, client: &str, (from, until): (Time, Time)) -> Result<Vec<Activity>> {
-        let mut found = Vec::new();
-        let selection = Selection { period: (from, until), among: Among::All, with_tools: false };
-        self.each_selected(&selection, Order::OldestFirst, |StoredRun { run, state, imported, .. }| {
-            let is_own = run.client == client && state == RunState::Live && !imported;
-            if is_own && run.kind != Kind::Unrecorded && run.duration_ms.is_some() {
+        let sql = "SELECT record FROM run_records WHERE started >= ? AND started < ? ORDER BY started, key";
+        let mut query = self.db.prepare_cached(sql)?;
+        let (mut rows, mut found) = (query.query((from, until))?, Vec::new());
+        while let Some(row) = rows.next()? {
+            let record = row.get_ref(0)?.as_blob()?;
+            if client_of_run(record)? != client {
+                continue;
+            }
+            let StoredRun { run, state, imported, .. } =
+                StoredRun::take(&mut Input { skips_tools: true, ..Input::of(record)? })?;
+            if state == RunState::Live
+                && !imported
+                && run.kind != Kind::Unrecorded
+                && run.duration_ms.is_some()
+            {
                 let cost = run.usage().cost;
                 found.push(Activity { run: run.id, started: run.started, last_call: run.ended(), cost });
             }
-            Ok(())
-        })?;
+        }
         Ok(found)
     }
 }
