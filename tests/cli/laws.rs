@@ -29,8 +29,10 @@ fn grown(files: &[(PathBuf, Vec<u8>)], arrival: &Arrival) -> Machine {
             let grows = path
                 .extension()
                 .is_some_and(|suffix| ["jsonl", "record", "log"].map(OsStr::new).contains(&suffix));
-            // What is installed when a line is read is exempt from the law.
-            let is_installed = path.ends_with("SKILL.md") || path.ends_with("tars.plugin.json");
+            // What is installed when a line is read is exempt from the law. So is TARS's index of working
+            // folders, which it writes before a session's first line.
+            let is_installed =
+                ["SKILL.md", "tars.plugin.json", "sessions.json"].iter().any(|it| path.ends_with(it));
             let [a, b] = if is_installed { [0, 0] } else { [a, b] };
             let (head, tail) = bytes.split_at(if grows { cut.index(bytes.len() + 1) } else { bytes.len() });
             for (piece, due) in [(head, a.min(b)), (tail, a.max(b))] {

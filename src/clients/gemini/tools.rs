@@ -52,8 +52,9 @@ impl ToolCall<'_> {
         }
         let name = wire::inside::<Arguments>(self.args)?.name?.name();
         let shown = wire::inside::<Text>(self.result_display);
+        let result = wire::inside::<serde_json::Value>(self.result).unwrap_or_default().to_string();
         let folder = shown.as_deref().and_then(|shown| shown.split('`').nth(1)).or_else(|| {
-            let resources = self.result?.get().rsplit_once("<available_resources>")?.1;
+            let resources = result.rsplit_once("<available_resources>")?.1;
             resources.split(r"\n").find(|line| line.contains("skills"))
         });
         Some(skill_in(folder.unwrap_or_default(), name))
@@ -64,8 +65,9 @@ impl ToolCall<'_> {
         if &*self.name == "invoke_agent" {
             return Some(wire::inside::<Arguments>(self.args)?.agent_name?.name());
         }
-        let progress = self.result_display.filter(|shown| shown.get().contains("\"isSubagentProgress\""));
-        Some(wire::inside::<AgentProgress>(progress)?.agent_name.name())
+        let progress: AgentProgress =
+            wire::inside(self.result_display.filter(|shown| shown.get().starts_with('{')))?;
+        progress.is_subagent_progress.then(|| progress.agent_name.name())
     }
 }
 

@@ -97,6 +97,7 @@ pub struct Arguments<'a> {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
 pub struct AgentProgress<'a> {
+    pub is_subagent_progress: bool,
     pub agent_name: Text<'a>,
 }
 

@@ -107,6 +107,7 @@ fn reports_are_equal_by_every_key() {
             team.ask(&format!("report --format json --with-follow-ups --by {keys}"));
         }
     }
+    assert!(team.ask("session --format markdown").contains("Last run"));
     for zone in ["Europe/Berlin", "Asia/Kathmandu", "Pacific/Honolulu", "-03:30"] {
         team.ask(&format!("report --format csv --by month,week,day,hour --timezone {zone}"));
     }
