@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 use tungstenite::WebSocket;
 
-const PATIENCE: Duration = Duration::from_secs(180);
+const PATIENCE: Duration = Duration::from_secs(60);
 
 /// WebDriver's codes.
 pub const TAB: &str = "\u{e004}";
@@ -50,6 +50,8 @@ impl Browser {
                 let is_root = profile.path().metadata().unwrap().uid() == 0;
                 let scheme = format!("--blink-settings=preferredColorScheme={scheme}");
                 let mut flags = vec!["--headless", "--disable-gpu", "--disable-component-update", &scheme];
+                // A page from that cache fires no event to wait for.
+                flags.push("--disable-back-forward-cache");
                 flags.extend(is_root.then_some("--no-sandbox"));
                 let mut command = Command::new("chromedriver");
                 command.arg("--port=0");
@@ -88,7 +90,9 @@ impl Browser {
 
     fn wait_for(&mut self, is_awaited: impl Fn(&Value) -> bool) -> Value {
         loop {
-            let message: Value = serde_json::from_slice(&self.socket.read().unwrap().into_data()).unwrap();
+            let message =
+                self.socket.read().unwrap_or_else(|error| panic!("{error}, after {:?}", self.events.last()));
+            let message: Value = serde_json::from_slice(&message.into_data()).unwrap();
             self.events.extend(message.get("method").map(|_| message.clone()));
             if is_awaited(&message) {
                 return message;

@@ -76,10 +76,12 @@ impl Selection {
     /// A row for each tool of a selected slice.
     pub fn tools(&self) -> String {
         format!(
-            "({}) ARRAY JOIN arrayMap(number -> chosen[number], tool_slice) AS is_chosen, tool_name AS tool,
+            "(SELECT *, arrayMap(number -> chosen[number], tool_slice) AS chosen_tools FROM ({}) {})
+             ARRAY JOIN chosen_tools AS is_chosen, tool_name AS tool,
                  tool_uses AS uses, tool_tokens AS tokens, tool_cost_nanos AS cost
              WHERE is_chosen",
-            self.runs(false)
+            self.runs(false),
+            keeping("chosen"),
         )
     }
 
@@ -104,17 +106,19 @@ impl Selection {
             "SELECT *, {plugin} AS shown_plugin, {version} AS shown_plugin_version,
                  arrayMap((name, c, t) -> if(t = 'typed' AND {renamed} = c, '', {renamed}),
                      slice_skill, shown_command, shown_trigger) AS shown_skill
-             FROM ({owners})"
+             FROM ({owners}) {}",
+            keeping("owner_command, owner_plugin, owner_version")
         );
         format!(
             "SELECT *, {} AS id, {} AS unit, {STARTED} AS started, {local_second} AS local_second, {} AS shown_project,
                  arrayMap((c, p, m, idle, s) -> {is_slice_selected} AND (NOT idle OR s != '' OR length(slice_model) = 1),
                      shown_command, shown_plugin, slice_model, idle_slices, shown_skill) AS chosen,
                  arrayExists((is_kept, is_empty) -> is_kept AND NOT is_empty, chosen, idle_slices) AS has_usage
-             FROM ({shown})",
+             FROM ({shown}) {}",
             number_of("run_id"),
             number_of("unit_id"),
             mapped("project", &self.projects, "project"),
+            keeping("kind"),
         )
     }
 
@@ -141,11 +145,17 @@ impl Selection {
                  SELECT run_id AS follows, slice_command[1] AS leader, slice_plugin[1] AS leader_plugin,
                         slice_plugin_version[1] AS leader_version
                  FROM cmdmeter_runs FINAL WHERE kind = 'command'
-             ) AS leaders USING follows",
+             ) AS leaders USING follows {}",
             list(schema::columns().map(|(name, _)| name)),
-            list(charged.map(led))
+            list(charged.map(led)),
+            keeping("leader, leader_plugin, leader_version"),
         )
     }
+}
+
+/// A condition that always holds. ClickHouse 18 drops a subquery's column that only a lambda uses.
+fn keeping(columns: &str) -> String {
+    format!("WHERE NOT ignore({columns})")
 }
 
 /// A run's id as the number by which ids sort.
