@@ -152,7 +152,8 @@ impl Browser {
     fn point(&mut self, pointer: &str, selector: &str, then: &[&str]) {
         let mut actions = vec![self.evaluate(&format!(
             "(async element => {{
-                element.scrollIntoView({{block: 'center', inline: 'center'}});
+                // Firefox scrolls to the wrong place for a part of a drawing.
+                (element.closest('.plot') ?? element).scrollIntoView({{block: 'center', inline: 'center'}});
                 for (const _ of [1, 2]) await new Promise(requestAnimationFrame);
                 const {{x, y, width, height}} = element.getBoundingClientRect();
                 return {{type: 'pointerMove', x: Math.round(x + width / 2), y: Math.round(y + height / 2)}};
