@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{Hook, Subject};
+use super::{Hook, Subject, versions};
 use crate::attribute;
 use crate::clients::hooks::{Answer, Step, TurnNames};
 use crate::guard::{Excess, Stop, limits_of, pause};
@@ -74,6 +74,8 @@ fn between_calls(hook: &Hook, run: &Run) -> Result<()> {
         return hook.answer(Answer::Stop(&inert(&line)), || {
             if run.stopped_by.is_none() {
                 attribute::note_stop(hook.ledger, hook.config, run.id, stop.as_str())?;
+                // No hook fires at the end of a run that was stopped.
+                versions::note(hook, run.clone())?;
             }
             Ok(true)
         });

@@ -29,9 +29,9 @@ fn only_the_live_run_gets_what_is_installed_and_keeps_it() {
 }
 
 #[test]
-fn it_is_noted_without_receipts_and_for_a_failed_turn() {
-    for event in ["Stop", "StopFailure"] {
-        let machine = machine(&[&build(1)], "receipt = 'off'");
+fn it_is_noted_without_receipts_and_for_a_failed_or_stopped_turn() {
+    for event in ["Stop", "StopFailure", "PostToolBatch"] {
+        let machine = machine(&[&build(1)], "receipt = 'off'\n[guard]\nstop_run = 0.001");
         install_plugin(&machine, "1.0.0");
         machine.hook(&["claude", event], payload(&machine, &build(1), "p1"));
         assert_eq!(noted(&machine)[0].0, "1.0.0", "{event}");
