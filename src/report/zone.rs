@@ -4,15 +4,17 @@ use std::fmt;
 use std::str::FromStr;
 
 use chrono::{
-    FixedOffset, Local, MappedLocalTime, NaiveDate, NaiveDateTime, NaiveTime, Offset, TimeZone, Timelike,
+    FixedOffset, Local, MappedLocalTime, NaiveDate, NaiveDateTime, NaiveTime, Offset, TimeZone, Timelike, Utc,
 };
-use chrono_tz::{TZ_VARIANTS, Tz};
+use jiff::Timestamp;
+use jiff::tz::{self, AmbiguousOffset, TimeZoneDatabase};
 
 use crate::model::Time;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Zone {
-    Named(Tz),
+    /// By jiff's rules, which are read on demand. chrono-tz's tables take a fifth of a hook's time to load.
+    Named(&'static tz::TimeZone),
     /// The machine's, where `TZ` holds a file's path or a rule such as `CET-1CEST,M3.5.0,M10.5.0/3`.
     Local,
     Fixed(FixedOffset),
@@ -48,12 +50,24 @@ impl Zone {
 }
 
 fn named(name: &str) -> Option<Zone> {
-    TZ_VARIANTS.into_iter().find(|zone| zone.name().eq_ignore_ascii_case(name)).map(Zone::Named)
+    let zone = TimeZoneDatabase::bundled().get(name).ok().filter(|zone| !zone.is_unknown())?;
+    // A handle to rules that the database keeps anyway.
+    Some(Zone::Named(Box::leak(Box::new(zone))))
+}
+
+fn timestamp(time: &NaiveDateTime) -> Timestamp {
+    let second = time.and_utc().timestamp();
+    Timestamp::from_second(second).unwrap_or(if second < 0 { Timestamp::MIN } else { Timestamp::MAX })
+}
+
+fn fixed(offset: tz::Offset) -> FixedOffset {
+    FixedOffset::east_opt(offset.seconds()).unwrap_or(Utc.fix())
 }
 
 impl Default for Zone {
     fn default() -> Self {
-        Self::Named(Tz::UTC)
+        static UTC: tz::TimeZone = tz::TimeZone::UTC;
+        Self::Named(&UTC)
     }
 }
 
@@ -69,7 +83,7 @@ impl FromStr for Zone {
 impl fmt::Display for Zone {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Named(zone) => zone.fmt(f),
+            Self::Named(zone) => f.write_str(zone.iana_name().unwrap_or_default()),
             Self::Local => f.write_str("local time"),
             Self::Fixed(offset) => write!(f, "UTC{offset}"),
         }
@@ -85,7 +99,15 @@ impl TimeZone for Zone {
 
     fn offset_from_local_datetime(&self, local: &NaiveDateTime) -> MappedLocalTime<FixedOffset> {
         match self {
-            Self::Named(zone) => zone.offset_from_local_datetime(local).map(|offset| offset.fix()),
+            Self::Named(zone) => {
+                match zone.to_ambiguous_timestamp(tz::Offset::UTC.to_datetime(timestamp(local))).offset() {
+                    AmbiguousOffset::Unambiguous { offset } => MappedLocalTime::Single(fixed(offset)),
+                    AmbiguousOffset::Fold { before, after } => {
+                        MappedLocalTime::Ambiguous(fixed(before), fixed(after))
+                    }
+                    AmbiguousOffset::Gap { .. } => MappedLocalTime::None,
+                }
+            }
             Self::Local => Local.offset_from_local_datetime(local),
             Self::Fixed(offset) => MappedLocalTime::Single(*offset),
         }
@@ -93,7 +115,7 @@ impl TimeZone for Zone {
 
     fn offset_from_utc_datetime(&self, utc: &NaiveDateTime) -> FixedOffset {
         match self {
-            Self::Named(zone) => zone.offset_from_utc_datetime(utc).fix(),
+            Self::Named(zone) => fixed(zone.to_offset(timestamp(utc))),
             Self::Local => Local.offset_from_utc_datetime(utc),
             Self::Fixed(offset) => *offset,
         }

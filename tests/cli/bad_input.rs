@@ -6,7 +6,7 @@ use std::io::Write;
 use serde_json::Value;
 
 use crate::sample::{TRANSCRIPT, builds, reply, typed};
-use crate::support::{CLI, Done, Machine, files_in, jsonl, sum, without};
+use crate::support::{Machine, files_in, jsonl, sum, without};
 
 const HOMES: [&str; 4] = [
     "corpus/claude/fork-session/home",
@@ -159,6 +159,8 @@ fn a_line_over_the_limit_is_passed_over_with_a_warning() {
 #[cfg(target_os = "linux")]
 #[test]
 fn huge_lines_in_many_files_at_once_fit_in_a_gigabyte() {
+    use crate::support::{CLI, Done};
+
     let machine = Machine::new().env("RAYON_NUM_THREADS", "4");
     for number in 0..4 {
         let path =

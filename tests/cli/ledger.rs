@@ -8,7 +8,7 @@ use rusqlite::Connection;
 use serde_json::{Value, json};
 
 use crate::sample::{TRANSCRIPT, builds};
-use crate::support::{CLI, Done, Machine, columns, fixture, sum};
+use crate::support::{CLI, Machine, columns, fixture, sum};
 
 fn with_three_runs() -> Machine {
     let machine = Machine::new();
@@ -84,7 +84,7 @@ fn a_full_disk_is_named_and_loses_nothing() {
     // A limit on file sizes fails writes as a full disk does, and needs no privileges.
     let mut limited =
         machine.command("/bin/sh", &["-c", "trap '' XFSZ; ulimit -f 200; exec \"$0\" scan", CLI]);
-    let done = Done::from(limited.output().unwrap());
+    let done = crate::support::Done::from(limited.output().unwrap());
     assert!(done.code == 2 && done.stderr.contains("disk is full"), "{done:?}");
     assert!(sum(&machine.runs(&["--no-scan"]), "calls") >= 3);
     assert_eq!(sum(&machine.runs(&[]), "calls"), 3000);

@@ -6,7 +6,7 @@ use std::process::Stdio;
 use serde_json::Value;
 
 use crate::corpus::{clients, scenarios};
-use crate::sample::{TRANSCRIPT, builds, reply, typed};
+use crate::sample::{TRANSCRIPT, reply, typed};
 use crate::support::{CLI, Done, Machine, files_in, fixture, jsonl};
 
 const MARKER: &str = "zq7private";
@@ -110,7 +110,7 @@ fn the_ledger_is_private_and_what_is_meant_for_others_follows_the_umask() {
     use std::os::unix::fs::PermissionsExt;
 
     let machine = Machine::new();
-    let transcript = machine.write(TRANSCRIPT, builds(0..1));
+    let transcript = machine.write(TRANSCRIPT, crate::sample::builds(0..1));
     fs::create_dir(machine.state()).unwrap();
     let script = "umask 022; \"$0\" export -o team.csv && \"$0\" dashboard -o page.html";
     assert!(machine.command("/bin/sh", &["-c", script, CLI]).output().unwrap().status.success());

@@ -1,13 +1,11 @@
 //! Which copy of a run counts.
 
 use std::fs;
-use std::io::Write;
-use std::process::Stdio;
 use std::time::{Duration, SystemTime};
 
 use serde_json::json;
 
-use crate::support::{CLI, Machine, sum, without};
+use crate::support::{Machine, without};
 use crate::team::{Sheet, by_id, import, members, parent_and_child, runs_of};
 use crate::transcript::{Transcript, columns, machine};
 
@@ -185,6 +183,11 @@ fn users_whose_latest_export_is_over_a_week_old_are_named() {
 #[cfg(unix)]
 #[test]
 fn an_import_that_is_killed_leaves_the_ledger_as_it_was() {
+    use std::io::Write;
+    use std::process::Stdio;
+
+    use crate::support::{CLI, sum};
+
     let lead = machine(&[&Transcript::new("s").command("build").reply(1)]);
     let (before, file) = (lead.runs(&[]), Sheet::parse(&lead.ok(&["export"])).multiplied(3000).text(b','));
     let mut importing = lead.command(CLI, &["import", "/dev/stdin"]).stdin(Stdio::piped()).spawn().unwrap();
