@@ -63,6 +63,8 @@ fn a_rewrite_at_the_same_length_and_time_is_noticed_in_mid_file() {
     assert_eq!(sum(&machine.runs(&[]), "calls"), 42);
 }
 
+/// Windows may refuse to replace or remove a file that is open.
+#[cfg(unix)]
 #[test]
 fn files_that_change_in_mid_read_never_stop_a_scan() {
     let machine = Machine::new();

@@ -59,7 +59,9 @@ fn the_inventory_follows_links_and_switches() {
     extension(&machine, "dev/new", "new");
     let link = json!({"source": machine.home().join("dev/new"), "type": "link"});
     machine.write(".gemini/extensions/new/.gemini-extension-install.json", link.to_string());
-    let rule = format!("!{}/*", machine.root().canonicalize().unwrap().display());
+    // On Windows the client writes `/C:/a/`.
+    let folder = machine.root().canonicalize().unwrap().display().to_string();
+    let rule = format!("!{}/*", folder.replace(r"\\?\", "/").replace('\\', "/"));
     machine.write(
         ".gemini/extensions/extension-enablement.json",
         json!({"off": {"overrides": [rule]}}).to_string(),
