@@ -174,7 +174,7 @@ impl Scratch {
         let query = Query { ledger, config, filter: Filter::default(), owner: Name::default() };
         let mut grouping = Grouping::new(&query, &[By::Command]);
         query.each(Order::Any, |run| {
-            grouping.add(&run);
+            grouping.add(run);
             Ok(())
         })?;
         Ok(grouping.finish().rows.len())

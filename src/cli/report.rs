@@ -125,7 +125,7 @@ fn sum_up(query: &Query, question: &Question) -> Result<(Report, Option<Overview
         query.each_with_follow_ups(add)?;
     } else {
         query.each_without_tools(|run| {
-            add(&[run]);
+            add(std::slice::from_ref(run));
             Ok(())
         })?;
     }

@@ -13,58 +13,62 @@ use super::codec::{Input, Stored};
 const BATCH_RUNS: usize = 256;
 const BATCHES_AHEAD: usize = 4;
 
-/// Records end to end, and where each one ends.
+/// It goes to and fro, so that each thread frees only what it allocated.
 #[derive(Default)]
 struct Batch {
+    /// Records end to end, and where each one ends.
     bytes: Vec<u8>,
     ends: Vec<usize>,
+    runs: Vec<StoredRun>,
 }
 
 impl Batch {
-    fn next_of(rows: &mut Rows) -> Result<Self> {
-        let mut batch = Self::default();
-        while batch.ends.len() < BATCH_RUNS
+    fn refilled(mut self, rows: &mut Rows) -> Result<Self> {
+        self.bytes.clear();
+        self.ends.clear();
+        while self.ends.len() < BATCH_RUNS
             && let Some(row) = rows.next()?
         {
-            batch.bytes.extend_from_slice(row.get_ref(0)?.as_blob()?);
-            batch.ends.push(batch.bytes.len());
+            self.bytes.extend_from_slice(row.get_ref(0)?.as_blob()?);
+            self.ends.push(self.bytes.len());
         }
-        Ok(batch)
+        Ok(self)
     }
 
-    fn decoded(&self, skips_tools: bool) -> postcard::Result<Vec<StoredRun>> {
-        let (mut runs, mut start) = (Vec::with_capacity(self.ends.len()), 0);
+    fn decoded(mut self, skips_tools: bool) -> postcard::Result<Self> {
+        self.runs.clear();
+        let mut start = 0;
         for &end in &self.ends {
-            runs.push(StoredRun::take(&mut Input { skips_tools, ..Input::of(&self.bytes[start..end])? })?);
+            let mut input = Input { skips_tools, ..Input::of(&self.bytes[start..end])? };
+            self.runs.push(StoredRun::take(&mut input)?);
             start = end;
         }
-        Ok(runs)
+        Ok(self)
     }
 }
 
-/// Gives `each` the run in every row's first column, in order.
+/// Lends `each` the run in every row's first column, in order.
 pub fn decode_each(
     mut rows: Rows,
     skips_tools: bool,
-    mut each: impl FnMut(StoredRun) -> Result<()>,
+    mut each: impl FnMut(&mut StoredRun) -> Result<()>,
 ) -> Result<()> {
-    let mut batch = Batch::next_of(&mut rows)?;
+    let mut batch = Batch::default().refilled(&mut rows)?;
     if batch.ends.len() < BATCH_RUNS {
-        return batch.decoded(skips_tools)?.into_iter().try_for_each(each);
+        return batch.decoded(skips_tools)?.runs.iter_mut().try_for_each(each);
     }
+    let mut used = |mut batch: Batch| batch.runs.iter_mut().try_for_each(&mut each).map(|()| batch);
     thread::scope(|scope| {
         let ((read, to_decode), (decoded, to_use)) = (mpsc::channel::<Batch>(), mpsc::channel());
         scope.spawn(move || to_decode.iter().all(|batch| decoded.send(batch.decoded(skips_tools)).is_ok()));
-        let mut under_way = 0;
+        let mut sent = 0;
         while !batch.ends.is_empty() {
             read.send(batch)?;
-            under_way += 1;
-            if under_way > BATCHES_AHEAD {
-                to_use.recv()??.into_iter().try_for_each(&mut each)?;
-            }
-            batch = Batch::next_of(&mut rows)?;
+            sent += 1;
+            let spare = if sent > BATCHES_AHEAD { used(to_use.recv()??)? } else { Batch::default() };
+            batch = spare.refilled(&mut rows)?;
         }
         drop(read);
-        to_use.iter().try_for_each(|runs| runs?.into_iter().try_for_each(&mut each))
+        to_use.iter().try_for_each(|batch| used(batch?).map(drop))
     })
 }

@@ -67,9 +67,10 @@ impl Ledger {
         &self,
         period: (Time, Time),
         order: Order,
-        each: impl FnMut(StoredRun) -> Result<()>,
+        mut each: impl FnMut(StoredRun) -> Result<()>,
     ) -> Result<()> {
-        self.each_selected(&Selection { period, among: Among::All, with_tools: true }, order, each)
+        let selection = Selection { period, among: Among::All, with_tools: true };
+        self.each_selected(&selection, order, |stored| each(std::mem::take(stored)))
     }
 
     /// Streams the selected runs, in any state.
@@ -77,7 +78,7 @@ impl Ledger {
         &self,
         Selection { period: (from, until), among, with_tools }: &Selection,
         order: Order,
-        each: impl FnMut(StoredRun) -> Result<()>,
+        each: impl FnMut(&mut StoredRun) -> Result<()>,
     ) -> Result<()> {
         let period = "started >= ?1 AND started < ?2";
         let (condition, names) = match among {

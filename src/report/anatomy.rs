@@ -129,7 +129,7 @@ impl Anatomy {
             filter.commands = vec![Glob::new(name)];
         }
         query.with_filter(filter).each(Order::Any, |other| {
-            peers.extend(cost_of(&other, owner));
+            peers.extend(cost_of(other, owner));
             Ok(())
         })?;
         let in_session = Filter { sessions: vec![self.run.session.clone()], ..query.filter.clone() };

@@ -1,3 +1,5 @@
+use std::mem::take;
+
 use anyhow::Result;
 
 use super::filter::allows;
@@ -22,18 +24,26 @@ impl Query<'_> {
     }
 
     /// Streams the selected runs, each with only its selected slices.
-    pub fn each(&self, order: Order, mut each: impl FnMut(Run) -> Result<()>) -> Result<()> {
-        self.each_live(&self.owned_selection()?, order, |StoredRun { run, .. }| {
-            self.narrowed(run).map_or(Ok(()), &mut each)
-        })
+    pub fn each(&self, order: Order, each: impl FnMut(&Run) -> Result<()>) -> Result<()> {
+        self.each_narrowed(&self.owned_selection()?, order, each)
     }
 
     /// Like [`Query::each`], and much sooner.
-    pub fn each_without_tools(&self, mut each: impl FnMut(Run) -> Result<()>) -> Result<()> {
-        let selection = Selection { with_tools: false, ..self.owned_selection()? };
-        self.each_live(&selection, Order::Any, |StoredRun { run, .. }| {
-            self.narrowed(run).map_or(Ok(()), &mut each)
-        })
+    pub fn each_without_tools(&self, each: impl FnMut(&Run) -> Result<()>) -> Result<()> {
+        self.each_narrowed(&Selection { with_tools: false, ..self.owned_selection()? }, Order::Any, each)
+    }
+
+    fn each_narrowed(
+        &self,
+        selection: &Selection,
+        order: Order,
+        mut each: impl FnMut(&Run) -> Result<()>,
+    ) -> Result<()> {
+        self.each_live(
+            selection,
+            order,
+            |StoredRun { run, .. }| if self.narrow(run) { each(run) } else { Ok(()) },
+        )
     }
 
     /// Streams the runs that the filters on runs select, with all their slices.
@@ -48,8 +58,8 @@ impl Query<'_> {
         mut each: impl FnMut(Run, Option<Money>) -> Result<()>,
     ) -> Result<()> {
         self.each_live(&self.owned_selection()?, order, |StoredRun { run, .. }| {
-            let overrun = self.overrun(&run);
-            self.narrowed(run).map_or(Ok(()), |run| each(run, overrun))
+            let overrun = self.overrun(run);
+            if self.narrow(run) { each(take(run), overrun) } else { Ok(()) }
         })
     }
 
@@ -103,23 +113,36 @@ impl Query<'_> {
     }
 
     /// Streams the live runs that the filters on runs select: whole, and under their recorded names.
-    pub fn each_stored(&self, order: Order, each: impl FnMut(StoredRun) -> Result<()>) -> Result<()> {
+    pub fn each_stored(&self, order: Order, mut each: impl FnMut(StoredRun) -> Result<()>) -> Result<()> {
+        self.each_lent(order, |stored| each(take(stored)))
+    }
+
+    /// Like [`Query::each_stored`], and sooner for a caller that keeps none.
+    pub(super) fn each_lent(
+        &self,
+        order: Order,
+        each: impl FnMut(&mut StoredRun) -> Result<()>,
+    ) -> Result<()> {
         self.each_live(&self.selection(), order, each)
     }
 
     /// Like [`Query::each_stored`], with the merged runs too, which cancel their exported copies.
-    pub fn each_with_merged(&self, order: Order, each: impl FnMut(StoredRun) -> Result<()>) -> Result<()> {
-        self.each_in(&self.selection(), order, each)
+    pub fn each_with_merged(
+        &self,
+        order: Order,
+        mut each: impl FnMut(StoredRun) -> Result<()>,
+    ) -> Result<()> {
+        self.each_in(&self.selection(), order, |stored| each(take(stored)))
     }
 
     fn each_live(
         &self,
         selection: &Selection,
         order: Order,
-        mut each: impl FnMut(StoredRun) -> Result<()>,
+        mut each: impl FnMut(&mut StoredRun) -> Result<()>,
     ) -> Result<()> {
         let mut shares = Shares::new(self.ledger)?;
-        self.each_in(selection, order, |mut stored| match stored.state {
+        self.each_in(selection, order, |stored| match stored.state {
             RunState::Live => shares.fill(&mut stored.run).and_then(|()| each(stored)),
             _ => Ok(()),
         })
@@ -129,9 +152,9 @@ impl Query<'_> {
         &self,
         selection: &Selection,
         order: Order,
-        mut each: impl FnMut(StoredRun) -> Result<()>,
+        mut each: impl FnMut(&mut StoredRun) -> Result<()>,
     ) -> Result<()> {
-        self.ledger.each_selected(selection, order, |mut stored| {
+        self.ledger.each_selected(selection, order, |stored| {
             stored.run.user.get_or_insert_with(|| self.owner.clone());
             if self.selects(&stored.run, stored.state) { each(stored) } else { Ok(()) }
         })
@@ -158,9 +181,10 @@ impl Query<'_> {
         Ok(Selection { among: Among::Uses(names), ..self.selection() })
     }
 
-    fn narrowed(&self, run: Run) -> Option<Run> {
-        let mut run = self.present(run);
-        self.filter.narrow(&mut run).then_some(run)
+    /// Presents the run and leaves it its selected slices. False if nothing of it is selected.
+    fn narrow(&self, run: &mut Run) -> bool {
+        self.rename(run);
+        self.filter.narrow(run)
     }
 
     /// Whether the filters on runs accept one that is under its recorded names.
@@ -190,6 +214,12 @@ impl Query<'_> {
 
     /// A stored run as reports show it: with its user, and its project, command and skills renamed.
     pub fn present(&self, mut run: Run) -> Run {
+        self.rename(&mut run);
+        run
+    }
+
+    /// [`Query::present`], in place.
+    pub(super) fn rename(&self, run: &mut Run) {
         run.user.get_or_insert_with(|| self.owner.clone());
         if let Some(project) = &mut run.project {
             *project = self.config.project(project);
@@ -205,7 +235,6 @@ impl Query<'_> {
         }
         run.skills.sort_by(|a, b| a.name.cmp(&b.name));
         run.skills.dedup_by(|a, b| a.name == b.name);
-        run
     }
 
     /// `command` is the run's, already renamed.

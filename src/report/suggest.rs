@@ -34,9 +34,9 @@ impl Names {
             }
             names
                 .models
-                .extend(run.slices.into_iter().map(|slice| slice.model).filter(|model| !model.is_empty()));
-            names.projects.extend(run.project);
-            names.users.extend(run.user);
+                .extend(run.slices.iter().map(|slice| slice.model.clone()).filter(|model| !model.is_empty()));
+            names.projects.extend(run.project.clone());
+            names.users.extend(run.user.clone());
             let (first, last) = names.span.unwrap_or((run.started, run.started));
             names.span = Some((first.min(run.started), last.max(run.started)));
             Ok(())

@@ -1,14 +1,16 @@
 //! Sums and percentiles over runs.
 
+use rayon::slice::ParallelSliceMut;
+
 use crate::model::{Money, Name, Time, Usage};
 
 /// Values in ascending order.
 #[derive(Clone, Debug, Default)]
 pub struct Samples<T>(Vec<T>);
 
-impl<T: Copy + Ord> From<Vec<T>> for Samples<T> {
+impl<T: Copy + Ord + Send> From<Vec<T>> for Samples<T> {
     fn from(mut values: Vec<T>) -> Self {
-        values.sort_unstable();
+        values.par_sort_unstable();
         Self(values)
     }
 }

@@ -19,7 +19,7 @@ impl Uses {
     pub fn gather(query: &Query, pattern: &Glob, mut add: impl FnMut(&mut Sides, Use)) -> Result<Self> {
         let mut uses = Self::default();
         query.each(Order::Any, |run| {
-            for used in Use::all_in(&run) {
+            for used in Use::all_in(run) {
                 let name = &used.invoked.name;
                 if pattern.matches(name)
                     || name.split_once(':').is_some_and(|(_, bare)| pattern.matches(bare))

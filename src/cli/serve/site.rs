@@ -168,7 +168,7 @@ fn csv(name: &str, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<A
 fn write_report(out: &mut dyn Write, query: &Query, keys: &[By]) -> Result<()> {
     let mut grouping = Grouping::new(query, keys);
     query.each(Order::Any, |run| {
-        grouping.add(&run);
+        grouping.add(run);
         Ok(())
     })?;
     render::report::write_records(out, Format::Csv, &grouping.finish())
@@ -185,7 +185,7 @@ fn write_runs(out: &mut dyn Write, query: &Query) -> Result<()> {
 fn write_why(out: &mut dyn Write, query: &Query) -> Result<()> {
     let mut inquiry = Inquiry::new(query);
     query.each(Order::Any, |run| {
-        inquiry.add(&run);
+        inquiry.add(run);
         Ok(())
     })?;
     render::why::write(out, Format::Csv, &Why::of(inquiry.finish(), &query.config.prices), true)

@@ -93,26 +93,27 @@ impl Dashboard {
         let (mut daily, mut versions) = (Daily::default(), AllVersions::default());
         let mut inquiry = Inquiry::new(query);
         let [mut teams, mut projects, mut clients, mut models]: [Sums; 4] = Default::default();
-        query.each_stored(Order::Any, |stored| {
-            also(&stored);
-            let mut run = query.present(stored.run);
+        query.each_lent(Order::Any, |stored| {
+            also(stored);
+            let run = &mut stored.run;
+            query.rename(run);
             // As in `compare`, a skill's uses inside other commands count too.
             run.slices.retain(|slice| filter.selects_model(&slice.model));
             if filter.models.is_empty() || !run.slices.is_empty() {
-                versions.add(filter, &run);
+                versions.add(filter, run);
             }
-            if !filter.narrow(&mut run) {
+            if !filter.narrow(run) {
                 return Ok(());
             }
             let usage = run.usage();
-            whole.add(&run);
-            dearest.add(&run);
-            inquiry.add(&run);
-            daily.0.entry(filter.zone.date(run.started)).or_default().add(query, &run, &usage);
-            projects.entry(By::Project.label(query, &run, &idle)).add(&run, &usage);
-            clients.entry(By::Client.label(query, &run, &idle)).add(&run, &usage);
+            whole.add(run);
+            dearest.add(run);
+            inquiry.add(run);
+            daily.0.entry(filter.zone.date(run.started)).or_default().add(query, run, &usage);
+            projects.entry(By::Project.label(query, run, &idle)).add(run, &usage);
+            clients.entry(By::Client.label(query, run, &idle)).add(run, &usage);
             for slice in &run.slices {
-                models.entry(By::Model.label(query, &run, slice)).add(&run, &slice.usage);
+                models.entry(By::Model.label(query, run, slice)).add(run, &slice.usage);
             }
             Ok(())
         })?;

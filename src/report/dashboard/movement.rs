@@ -55,7 +55,7 @@ impl Totals {
         let query = Query { filter, owner: query.owner.clone(), ..*query };
         let mut totalling = Totalling::new(&query);
         query.each(Order::Any, |run| {
-            totalling.add(&run);
+            totalling.add(run);
             Ok(())
         })?;
         Ok(totalling.finish())

@@ -68,8 +68,8 @@ impl RunList {
     pub fn gather(query: &Query, sort: SortBy, direction: Direction, page: usize) -> Result<Self> {
         let (mut places, mut total) = (Vec::new(), Sum::default());
         query.each(Order::Any, |run| {
-            places.push((sort.key(&run), run.started, run.id));
-            total.add(&run, &run.usage());
+            places.push((sort.key(run), run.started, run.id));
+            total.add(run, &run.usage());
             Ok(())
         })?;
         places.sort_unstable_by(|a, b| {

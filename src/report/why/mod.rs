@@ -39,7 +39,7 @@ impl Why {
     pub fn gather(query: &Query) -> Result<Self> {
         let mut inquiry = Inquiry::new(query);
         query.each(Order::Any, |run| {
-            inquiry.add(&run);
+            inquiry.add(run);
             Ok(())
         })?;
         Ok(Self::of(inquiry.finish(), &query.config.prices))
