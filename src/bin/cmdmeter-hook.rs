@@ -1,3 +1,8 @@
+/// The C library's allocator asks the system for memory in small steps, which costs a sixth of a hook's time.
+#[cfg(target_env = "musl")]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() {
     cmdmeter::run_hook();
 }
