@@ -3,6 +3,7 @@
 mod controls;
 mod database;
 pub mod hooks;
+mod intake;
 pub mod inventory;
 mod payload;
 mod reader;
@@ -20,9 +21,10 @@ mod opencode;
 mod tars;
 
 pub use controls::Controls;
+pub use intake::{Aside, Intake};
 pub use reader::{Reader, Reading, Skim, resume, resume_with};
 pub use skill_path::SkillPath;
-pub use transcripts::{Form, Intake, Transcripts, files_beside};
+pub use transcripts::{Form, Transcripts, files_beside};
 
 /// Everything that cmdmeter knows about one client.
 pub trait Client: Transcripts + hooks::Hooks + inventory::Plugins + Sync {}

@@ -6,10 +6,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Reading;
+use super::{Intake, Reading};
 use crate::config::Env;
-use crate::jsonl::BadLine;
-use crate::model::{Facts, Name};
 
 /// What kind of file a source is, which decides how much of it is read again when it changes.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -105,21 +103,4 @@ pub fn files_beside(path: &Path, is_wanted: impl Fn(&str) -> bool) -> Vec<PathBu
         .filter(|entry| entry.file_name().to_str().is_some_and(&is_wanted))
         .map(|entry| entry.path())
         .collect()
-}
-
-/// Takes what is read from a source, and saves it piece by piece.
-pub trait Intake {
-    fn facts(&mut self) -> &mut Facts;
-
-    /// A hook wants only its session, with its subagents. The cursor is then that session's own.
-    fn only_session(&self) -> Option<Name> {
-        None
-    }
-
-    /// Counts a row as read or, on an error, as skipped.
-    fn count(&mut self, row: &[u8], outcome: Result<(), BadLine>);
-
-    /// Marks a point from which reading could go on later. If a piece is due, it is saved with the
-    /// `cursor`. False if reading must stop here.
-    fn checkpoint(&mut self, cursor: &dyn Fn() -> Vec<u8>) -> bool;
 }

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 
 use super::Source;
 use super::discover::{Limit, is_absence};
-use crate::clients::{Form, Intake, Reading};
+use crate::clients::{Aside, Form, Intake, Reading};
 use crate::jsonl::{self, BadLine, Line, Lines, MAX_LINE_BYTES};
 use crate::ledger::Cursor;
 use crate::model::{Facts, Key, Name};
@@ -94,6 +94,17 @@ impl Intake for Pass<'_, '_> {
         self.work.bytes += row.len() as u64;
         self.work.lines += 1;
         self.work.skipped += u64::from(outcome.is_err());
+    }
+
+    fn threads(&self) -> usize {
+        if self.deadline.is_some() { 1 } else { rayon::current_num_threads() }
+    }
+
+    fn take_over(&mut self, Aside { facts, bytes, rows, skipped }: Aside) {
+        self.facts.append(facts);
+        self.work.bytes += bytes;
+        self.work.lines += rows;
+        self.work.skipped += skipped;
     }
 
     fn checkpoint(&mut self, state: &dyn Fn() -> Vec<u8>) -> bool {

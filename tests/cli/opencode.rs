@@ -5,7 +5,7 @@ use std::fs;
 use rusqlite::Connection;
 use serde_json::{Value, json};
 
-use crate::support::{Machine, columns, files_in};
+use crate::support::{Machine, columns, files_in, sum};
 
 const DATABASE: &str = ".local/share/opencode/opencode.db";
 const PLUGIN: &str = ".config/opencode/plugins/cmdmeter.js";
@@ -204,4 +204,29 @@ fn the_audit_lists_commands_and_skills_wherever_the_client_finds_them() {
     machine.write(".claude/skills/notes/SKILL.md", "---\nname: notes\n---\nNotes.");
     let rows = machine.json(&["audit", "--client", "opencode"]);
     assert_eq!(columns(rows.as_array().unwrap(), "command"), json!([["kit/build"], ["notes"], ["ship"]]));
+}
+
+#[test]
+fn any_number_of_threads_reads_each_session_once() {
+    for threads in ["1", "2", "8"] {
+        let Client { machine, db } = Client::new("");
+        let client = Client { machine: machine.env("RAYON_NUM_THREADS", threads), db };
+        client.db.execute_batch("BEGIN").unwrap();
+        for number in 1..=100 {
+            let id = format!("s{number}_");
+            client.session(&id, None).build(&id, number);
+        }
+        client.db.execute_batch("UPDATE part SET data = '{' WHERE id = 'msg_s70_0002_0'; COMMIT").unwrap();
+        let scan = || client.machine.ok(&["scan"]);
+        let output = || sum(&client.machine.runs(&[]), "output");
+        assert!(scan().starts_with("Read 300 new lines in 1 of 1 file"), "with {threads}");
+        assert_eq!(output(), 5050 - 70);
+        client
+            .build("s70_", 1000)
+            .db
+            .execute("UPDATE session SET time_updated = 0 WHERE id = 's70_'", [])
+            .unwrap();
+        assert!(scan().starts_with("Read 3 new lines"), "with {threads}");
+        assert_eq!(output(), 5050 - 70 + 1000);
+    }
 }

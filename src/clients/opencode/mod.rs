@@ -9,6 +9,7 @@ mod hooks;
 mod inventory;
 mod log;
 mod settings;
+mod spread;
 mod store;
 mod tables;
 mod thread;

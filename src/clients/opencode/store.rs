@@ -12,11 +12,15 @@ use serde::{Deserialize, Serialize};
 
 use super::feed::{self, Stored};
 use super::log::Log;
+use super::spread::spread;
 use super::tables::{Tables, Undone};
 use super::thread::Thread;
 use super::wire::Session;
-use crate::clients::Intake;
+use crate::clients::{Aside, Intake};
 use crate::model::{Key, KeyMap, Name, Time};
+
+/// Each has a connection of its own. The one writer cannot keep up with more.
+const MOST_THREADS: usize = 3;
 
 /// Where reading a session goes on.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -33,24 +37,48 @@ pub fn read(path: &Path, log: &Path, cursor: Option<&[u8]>, intake: &mut dyn Int
     let read_log = |since| Log::read(log, since).with_context(|| format!("its log, {}", log.display()));
     match intake.only_session() {
         Some(session) => read_family(&tables, session, read_log, restored(cursor), intake),
-        None => read_all(&tables, &read_log(Time::MIN)?, restored(cursor), intake),
+        None => read_all(path, &tables, &read_log(Time::MIN)?, restored(cursor), intake),
     }
 }
 
-fn read_all(tables: &Tables, log: &Log, mut known: KeyMap<Key>, intake: &mut dyn Intake) -> Result<Vec<u8>> {
-    for session in tables.all_sessions()? {
-        let (key, _snapshot) = (Key::of("session").and(&*session.id), tables.snapshot()?);
+fn read_all(
+    path: &Path,
+    tables: &Tables,
+    log: &Log,
+    before: KeyMap<Key>,
+    intake: &mut dyn Intake,
+) -> Result<Vec<u8>> {
+    let (sessions, mut known) = (tables.all_sessions()?, before.clone());
+    let key = |session: &Session| Key::of("session").and(&*session.id);
+    // Gives the session's fingerprint, unless reading had to stop.
+    let read = |tables: &Tables, session: &Session, cursor: &dyn Fn() -> Vec<u8>, intake: &mut dyn Intake| {
+        let _snapshot = tables.snapshot()?;
         let fingerprint = log.mark(&session.id, tables.fingerprint(&session.id, Time::MIN)?);
-        if known.get(&key) != Some(&fingerprint) {
-            let visit = Visit { tables, log, session: &session };
-            if visit.read(&mut Place::default(), &|_| saved(&known), intake)?.is_none() {
+        let is_read = before.get(&key(session)) == Some(&fingerprint)
+            || Visit { tables, log, session }.read(&mut Place::default(), &|_| cursor(), intake)?.is_some();
+        anyhow::Ok(is_read.then_some(fingerprint))
+    };
+    let threads = intake.threads().min(MOST_THREADS).min(sessions.len());
+    let others = (0..threads).filter(|_| threads > 1).filter_map(|_| Tables::open(path).transpose());
+    let read_aside = |tables: &Tables, session: &Session| {
+        let mut aside = Aside::default();
+        (read(tables, session, &Vec::new, &mut aside), aside)
+    };
+    spread(others.collect::<Result<_>>()?, &sessions, read_aside, |results| {
+        for session in &sessions {
+            let fingerprint = if let Some((fingerprint, aside)) = results.next() {
+                intake.take_over(aside);
+                fingerprint?
+            } else {
+                read(tables, session, &|| saved(&known), intake)?
+            };
+            known.extend(fingerprint.map(|fingerprint| (key(session), fingerprint)));
+            if !intake.checkpoint(&|| saved(&known)) {
                 return Ok(saved(&known));
             }
-            known.insert(key, fingerprint);
         }
-    }
-    tables.ensure_nothing_is_elsewhere()?;
-    Ok(saved(&known))
+        tables.ensure_nothing_is_elsewhere().map(|()| saved(&known))
+    })
 }
 
 fn read_family(
@@ -120,13 +148,9 @@ impl Visit<'_> {
             if !intake.checkpoint(&|| cursor(place)) {
                 return Ok(None);
             }
-            let mut parts = tables.parts(&id)?;
-            for (id, part) in undone.parts.remove(&id).unwrap_or_default() {
-                parts.entry(id).or_insert(part);
-            }
+            let parts = tables.parts(&id, undone.parts.remove(&id).unwrap_or_default())?;
             let next = messages.peek().map_or(Time::MAX, |((time, _), _)| *time);
-            let (parts, logged) =
-                (Vec::from_iter(parts.into_values()), log.command_before(&session.id, time, next));
+            let logged = log.command_before(&session.id, time, next);
             let before = thread.clone();
             feed::message(&mut thread, &Stored { id: &id, message: &message, parts: &parts, logged }, intake);
             children.append(&mut thread.children);

@@ -144,10 +144,17 @@ impl Tables {
         Ok(self.db.prepare_cached(sql)?.query_map((session, since.0), message)?.collect::<Result<_, _>>()?)
     }
 
-    pub fn parts(&self, message: &str) -> Result<Rows> {
-        let mut query = self.db.prepare_cached("SELECT id, data FROM part WHERE message_id = ?")?;
-        let part = |row: &Row| Ok((row.get(0)?, bytes(row, 1)?.to_vec()));
-        Ok(query.query_map([message], part)?.collect::<Result<_, _>>()?)
+    /// In the order of their ids, with those of the `undone` ones that are gone.
+    pub fn parts(&self, message: &str, mut undone: Rows) -> Result<Vec<Vec<u8>>> {
+        let mut query =
+            self.db.prepare_cached("SELECT id, data FROM part WHERE message_id = ? ORDER BY id")?;
+        let (mut rows, mut parts) = (query.query([message])?, Vec::new());
+        while let Some(row) = rows.next()? {
+            let json = bytes(row, 1)?.to_vec();
+            if undone.is_empty() { parts.push(json) } else { _ = undone.insert(row.get(0)?, json) }
+        }
+        parts.extend(undone.into_values());
+        Ok(parts)
     }
 
     /// Deleted rows survive in the table of events, which 1.2 lacks.
