@@ -41,7 +41,7 @@ pub fn scan(ledger: &Ledger, config: &Config, found: &Found, progress: &dyn Fn(u
     let to_read = jobs.iter().map(unread).sum();
     let mut writer = Writer::new(ledger, config, found);
     if !jobs.is_empty() {
-        ledger.make_room()?;
+        ledger.fit_cache()?;
         let jobs = Mutex::new(jobs.into_iter());
         // Each client's in the order found, so that parents tend to come before their children.
         let next_job = &|| jobs.lock().ok()?.next();

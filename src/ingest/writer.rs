@@ -72,6 +72,7 @@ impl<'a> Writer<'a> {
         let is_awaited = since.elapsed() >= TURN_TIME && self.ledger.is_awaited();
         if is_awaited || since.elapsed() >= (since - self.began).clamp(shortest, longest) {
             self.end_transaction()?;
+            self.ledger.fit_cache()?;
             let paused = Instant::now();
             while self.ledger.is_awaited() && paused.elapsed() < TURN_TIME {
                 thread::sleep(TURN_TIME / 30);

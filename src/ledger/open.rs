@@ -15,6 +15,8 @@ use crate::files::{create_private_folder, private_file};
 
 /// One pass over a table needs no more, and fresh memory costs more than reading into used memory.
 const SMALL_CACHE_KILOBYTES: i32 = 200;
+/// What a scan's cache starts with.
+const FIRST_CACHE_KILOBYTES: i32 = 8_000;
 /// Holds the indexes of a million runs. SQLite takes only as much of it as the ledger needs.
 const CACHE_KILOBYTES: i32 = 200_000;
 const CLI_PATIENCE: Duration = Duration::from_secs(10);
@@ -54,8 +56,10 @@ impl Ledger {
     /// Opens or creates the ledger, waiting at most `patience` for each lock. Fails with
     /// [`NeedsMigration`] where [`Ledger::open`] would migrate.
     pub fn open_briefly(path: &Path, patience: Duration) -> Result<Self> {
-        let ledger =
-            Self { db: connect(path, patience)?, waiting: Waiting::beside(path).and_then(Waiting::join) };
+        let join = || Waiting::beside(path).and_then(Waiting::join);
+        // A first scan keeps even readers out. But a new ledger's folder is made only by connecting.
+        let waiting = join();
+        let ledger = Self { db: connect(path, patience)?, waiting: waiting.or_else(join) };
         if (1..FORMAT).contains(&format_of(&ledger.db)?) {
             bail!(NeedsMigration);
         }
@@ -75,7 +79,14 @@ impl Ledger {
         _ = self.db.pragma_update(None, "journal_mode", "WAL");
     }
 
-    /// For much writing.
+    /// Sizes the cache for the indexes, which are up to a third of the ledger. The rest is written only once.
+    pub fn fit_cache(&self) -> Result<()> {
+        let sql = "SELECT page_count * page_size / 3000 FROM pragma_page_count, pragma_page_size";
+        let kilobytes: i32 = self.db.query_row(sql, [], |row| row.get(0))?;
+        size_cache(&self.db, kilobytes.clamp(FIRST_CACHE_KILOBYTES, CACHE_KILOBYTES))
+    }
+
+    /// For much writing in one transaction.
     pub fn make_room(&self) -> Result<()> {
         size_cache(&self.db, CACHE_KILOBYTES)
     }
