@@ -80,10 +80,11 @@ impl Checkpoint {
             };
             self.legs.entry(leg).or_insert_with(first).add(marks);
         }
-        let price =
-            call.billed.or_else(|| (call.known > Known::Nothing).then(|| prices.of_call(call)).flatten());
-        let cost = price.or(call.estimate);
         let rates = prices.rates(&call.model, call.time);
+        let listed =
+            || rates.as_ref().filter(|_| call.known > Known::Nothing).map(|rates| rates.of_call(call));
+        let price = call.billed.or_else(listed);
+        let cost = price.or(call.estimate);
         let step = walk.step(entry, run, rates.as_ref(), cost.unwrap_or_default(), &mut slice.tools);
         self.context = self.context.or(step.context.filter(|_| thread.agent.is_none()));
         self.last_call = self.last_call.max((!entry.forgotten).then_some(call.time));

@@ -1,6 +1,9 @@
 //! Gathering a run's turns into one list of calls, each once.
 
+use std::rc::Rc;
+
 use anyhow::Result;
+use smallvec::SmallVec;
 
 use super::description::Description;
 use super::fold::{Checkpoint, is_long};
@@ -19,9 +22,9 @@ const BYTES_PER_TOKEN: u64 = 4;
 pub struct Entry {
     pub call: Call,
     pub session: Option<Key>,
-    pub thread: Thread,
+    pub thread: Rc<Thread>,
     /// The tools that it asked for, with the sizes of their results.
-    pub tools: Vec<(Name, Option<u64>)>,
+    pub tools: SmallVec<[(Name, Option<u64>); 1]>,
     /// Set once a total has been shared out to it.
     pub share: Option<Basis>,
     pub has_shared_prompt: bool,
@@ -125,12 +128,13 @@ impl Gathered {
                 turn.forgotten = true;
                 turn.tidy();
             }
-            let thread = thread_of(graph, key, parent, &threads)?;
+            let thread = Rc::new(thread_of(graph, key, parent, &threads)?);
             let turn = &graph.get(key)?.turn;
             description.add(turn, key == root);
             drives |= turn.client != client && !turn.calls.is_empty();
             if !turn.is_stand_in {
                 self.add(key, turn, &thread, until, &mut rows);
+                tools.reserve(turn.tools.len());
                 tools.extend(
                     turn.tools
                         .iter()
@@ -155,7 +159,7 @@ impl Gathered {
         Ok(is_equipped)
     }
 
-    fn add(&mut self, key: Key, turn: &Turn, thread: &Thread, until: Time, rows: &mut Vec<Entry>) {
+    fn add(&mut self, key: Key, turn: &Turn, thread: &Rc<Thread>, until: Time, rows: &mut Vec<Entry>) {
         let (session, is_row) = (turn.session_key(), turn.origin == Origin::LogRow);
         if let Some((session, began)) = session.zip(turn.began()) {
             self.beginnings.extend((began > until).then_some((session, began)));
@@ -167,20 +171,27 @@ impl Gathered {
             call: call.clone(),
             session,
             thread: thread.clone(),
+            tools: SmallVec::new(),
+            share: None,
+            has_shared_prompt: false,
             is_row,
+            twin: None,
             forgotten: turn.forgotten,
-            ..Entry::default()
         };
         let entries = if is_row { rows } else { &mut self.entries };
+        entries.reserve(turn.calls.len());
         entries.extend(turn.calls.iter().filter(|call| call.time > until).map(entry));
     }
 
     /// Gives each tool to the call that asked for it. False if that may be one before the checkpoint.
     fn equip(&mut self, tools: Vec<(Key, ToolUse)>, until: Time) -> bool {
-        let mut places = KeyMap::default();
+        if tools.is_empty() {
+            return true;
+        }
+        let places: KeyMap<usize> = self.entries.iter().map(|entry| entry.call.key).zip(0..).collect();
         let mut timelines = KeyMap::<Vec<usize>>::default();
-        for (at, entry) in self.entries.iter().enumerate().filter(|_| !tools.is_empty()) {
-            places.insert(entry.call.key, at);
+        let needs_timelines = tools.iter().any(|(_, tool)| tool.call.is_none());
+        for (at, entry) in self.entries.iter().enumerate().filter(|_| needs_timelines) {
             timelines.entry(entry.thread.id).or_default().extend((!entry.call.compaction).then_some(at));
         }
         for (thread, tool) in tools {
@@ -223,7 +234,12 @@ fn children_in(graph: &mut Graph, root: Key, until: Time) -> Result<KeyMap<Vec<K
 }
 
 /// `walked` has the threads of the turns above and before this one.
-fn thread_of(graph: &mut Graph, key: Key, parent: Option<Key>, walked: &KeyMap<Thread>) -> Result<Thread> {
+fn thread_of(
+    graph: &mut Graph,
+    key: Key,
+    parent: Option<Key>,
+    walked: &KeyMap<Rc<Thread>>,
+) -> Result<Thread> {
     let turn = &graph.get(key)?.turn;
     let (origin, began, previous, kind) = (turn.origin, turn.began(), turn.previous, turn.agent.clone());
     let opening_tokens = turn.opening_bytes / BYTES_PER_TOKEN;
@@ -234,7 +250,7 @@ fn thread_of(graph: &mut Graph, key: Key, parent: Option<Key>, walked: &KeyMap<T
         ..Thread::default()
     };
     if let Some(parent) = parent.filter(|_| matches!(origin, Origin::Task | Origin::LogRow)) {
-        thread = walked.get(&parent).cloned().unwrap_or_default();
+        thread = walked.get(&parent).map(|above| Thread::clone(above)).unwrap_or_default();
         let mut loaded = graph.get(parent)?.turn.skills.iter().rev();
         thread.skill =
             loaded.find(|used| Some(used.time) <= began).map(|used| used.skill.name.clone()).or(thread.skill);

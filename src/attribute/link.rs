@@ -11,13 +11,11 @@ use crate::model::{Alias, Key, KeyMap, KeySet, Origin, Time, Turn, root_of};
 pub fn link(graph: &mut Graph, aliases: Vec<Alias>, changed: KeySet, dirty: &mut Dirty) -> Result<()> {
     let ledger = graph.ledger;
     let mut earliest = super::dirty::Since::default();
-    for alias in aliases {
-        if ledger.add_alias(alias)? {
-            earliest.note(alias.name, alias.time);
-        }
-    }
+    let aliases = ledger.add_aliases(aliases)?;
+    aliases.iter().for_each(|alias| earliest.note(alias.name, alias.time));
+    let names: Vec<Key> = aliases.iter().map(|alias| alias.name).collect();
     let mut unlinked = changed.clone();
-    for name in ledger.awaited(earliest.0.keys().copied())? {
+    for name in ledger.awaited(&names)? {
         unlinked.extend(ledger.affected_by_alias(name, earliest.0[&name])?);
     }
 

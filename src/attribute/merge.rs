@@ -11,7 +11,7 @@ use crate::ledger::{Ledger, StoredTurn};
 use crate::model::{Call, Claim, Key, KeyMap, KeySet, Time, ToolUse, Total, Turn};
 
 /// Returns the turns whose causes must be resolved.
-pub fn turns(graph: &mut Graph, sightings: KeyMap<Turn>, dirty: &mut Dirty) -> Result<KeySet> {
+pub fn turns(graph: &mut Graph, sightings: KeyMap<Box<Turn>>, dirty: &mut Dirty) -> Result<KeySet> {
     let (mut unlinked, mut claims) = (KeySet::default(), Vec::new());
     for (key, mut sighting) in sightings {
         if reaches_shelves(&mut sighting, graph.get(key)?) {
@@ -19,7 +19,7 @@ pub fn turns(graph: &mut Graph, sightings: KeyMap<Turn>, dirty: &mut Dirty) -> R
         }
         let stored = &graph.get(key)?.turn;
         let mut merged = stored.clone();
-        merged.merge(sighting);
+        merged.merge(*sighting);
         merged.tidy();
         if merged == *stored {
             continue;

@@ -23,7 +23,7 @@ struct Publication {
     sessions: BTreeMap<(Name, Name), Changes>,
     withdrawn: Vec<Run>,
     /// What is stored of each run that changes.
-    stale: KeyMap<Option<StoredRun>>,
+    stale: KeyMap<Option<Box<StoredRun>>>,
 }
 
 pub fn publish(ledger: &Ledger, config: &Config, affected: Affected) -> Result<()> {
@@ -83,7 +83,7 @@ impl Publication {
                 self.touch(&stored.run);
             }
         }
-        self.stale.insert(fresh.run.id.0, stored);
+        self.stale.insert(fresh.run.id.0, stored.map(Box::new));
         self.touch(&fresh.run).runs.push(fresh.run);
     }
 
@@ -93,7 +93,7 @@ impl Publication {
             // No filter can select this row for `forget`, so it keeps no name of the work.
             let Run { id, client, started, user, .. } = stored.run.clone();
             self.withdrawn.push(Run { id, client, started, user, ..Run::default() });
-            self.stale.insert(id.0, Some(stored));
+            self.stale.insert(id.0, Some(Box::new(stored)));
         }
     }
 
@@ -106,7 +106,10 @@ impl Publication {
         }
         let changed = ledger.next_change()?;
         let save = |run: Run, state| {
-            let former = self.stale.get(&run.id.0).cloned().map_or_else(|| ledger.run(run.id), Ok)?;
+            let former = match self.stale.get(&run.id.0) {
+                Some(stale) => stale.as_deref().cloned(),
+                None => ledger.run(run.id)?,
+            };
             let stored = StoredRun { run, state, changed, ..StoredRun::default() };
             let stored = former.iter().filter(|former| !former.imported).fold(stored, StoredRun::succeeding);
             ledger.replace_run(former.as_ref(), &stored)

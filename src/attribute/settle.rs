@@ -201,15 +201,18 @@ fn basis_of_sharing(members: &[&mut Member]) -> Basis {
 
 /// Splits `amount` in proportion to `weights`, or evenly if all are zero. The parts add up exactly.
 pub fn apportion(amount: u64, weights: &[u64]) -> Vec<u64> {
-    let even = u128::from(weights.iter().all(|&weight| weight == 0));
-    let weights = weights.iter().map(|&weight| u128::from(weight) + even);
+    apportioned(amount, weights.iter().copied()).collect()
+}
+
+pub fn apportioned(amount: u64, weights: impl Iterator<Item = u64> + Clone) -> impl Iterator<Item = u64> {
+    let even = u128::from(weights.clone().all(|weight| weight == 0));
+    let weights = weights.map(move |weight| u128::from(weight) + even);
     let (mut amount_left, mut weight_left) = (u128::from(amount), weights.clone().sum::<u128>());
-    let parts = weights.map(|weight| {
+    weights.map(move |weight| {
         let part = (amount_left * weight).checked_div(weight_left).unwrap_or(0);
         (amount_left, weight_left) = (amount_left - part, weight_left - weight);
         part as u64
-    });
-    parts.collect()
+    })
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! Splitting one call's cost by cause, given how its prompt is layered.
 
-use crate::model::{Call, Cause, Causes, Money, Tier};
+use crate::model::{Call, Cause, Causes, Money};
 use crate::pricing::Rates;
 
 /// Places in a prompt, in tokens from its start. None lies beyond its end.
@@ -34,7 +34,7 @@ pub fn split(call: &Call, rates: &Rates, layers: &Layers, cost: Money) -> (Cause
         (line - from) as f64 * cached + (to - line) as f64 * fresh
     };
 
-    let plain = rates.of_call(&Call { tier: Tier::Standard, regional: false, ..call.clone() });
+    let (long_context, tier) = rates.surcharges(call);
     let parts = Cause::ALL.map(|cause| match cause {
         Cause::Startup => layer(0, layers.startup),
         Cause::History => layer(layers.startup, layers.inherited),
@@ -42,8 +42,8 @@ pub fn split(call: &Call, rates: &Rates, layers: &Layers, cost: Money) -> (Cause
         Cause::Output => nanos(tokens.output, standard.output),
         Cause::CacheMiss => layers.cached.saturating_sub(tokens.cache_read) as f64 * (fresh - cached),
         Cause::Compaction => 0.0,
-        Cause::LongContext => (plain - rates.of_sum(&tokens)).0 as f64,
-        Cause::Tier => (rates.of_call(call) - plain).0 as f64,
+        Cause::LongContext => long_context.0 as f64,
+        Cause::Tier => tier.0 as f64,
         Cause::Other => tokens.web_searches as f64 * rates.web_search.0 as f64,
     });
     let parts = parts.map(|part| part.max(0.0));
@@ -52,7 +52,7 @@ pub fn split(call: &Call, rates: &Rates, layers: &Layers, cost: Money) -> (Cause
         return (Causes::only(Cause::Other, cost), TokenRates::default());
     }
     let (scale, mut causes, mut left) = (cost.0 as f64 / listed, Causes::default(), cost);
-    for (cause, part) in Cause::ALL.into_iter().zip(parts) {
+    for (cause, part) in Cause::ALL.into_iter().zip(parts).filter(|&(_, part)| part > 0.0) {
         causes[cause] = Money((part * scale).round() as i64).min(left);
         left = left - causes[cause];
     }

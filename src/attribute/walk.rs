@@ -1,7 +1,7 @@
 //! Following one thread's context from call to call, as `docs/why.md` describes.
 
-use super::apportion;
 use super::gather::Entry;
+use super::settle::{apportion, apportioned};
 use super::split::{Layers, TokenRates, split};
 use crate::ledger::layout;
 use crate::model::{
@@ -60,15 +60,15 @@ impl Walk {
         let call = &entry.call;
         let whole = Causes::only(if call.compaction { Cause::Compaction } else { Cause::Other }, cost);
         for (name, _) in &entry.tools {
-            ToolCost { name: name.clone(), uses: 1, ..ToolCost::default() }.add_to(tools);
+            ToolCost::in_list(tools, name).uses += 1;
         }
-        let asked = std::mem::replace(&mut self.asked, entry.tools.clone());
         let Some(mut marks) = entry.marks(run) else {
             self.asked.clear();
             return Step { causes: whole, ..Step::default() };
         };
         if call.compaction {
             self.marks.add(marks);
+            self.asked = entry.tools.to_vec();
             return Step { causes: whole, ..Step::default() };
         }
 
@@ -105,23 +105,20 @@ impl Walk {
         }
 
         match last.filter(|last| last.run == run) {
-            Some(last) => self.add_results(&asked, last.carried, prompt, tools),
+            Some(last) => self.add_results(last.carried, prompt, tools),
             None => (self.results, self.newest) = (Vec::new(), Vec::new()),
         }
+        entry.tools[..].clone_into(&mut self.asked);
         self.charge_results(&layers, prompt, token_rates, tools);
         Step { causes, miss, context: Some(context) }
     }
 
     /// Shares the prompt's growth beyond `from` among the tools that were asked for.
-    fn add_results(
-        &mut self,
-        asked: &[(Name, Option<u64>)],
-        mut from: u64,
-        prompt: u64,
-        tools: &mut Vec<ToolCost>,
-    ) {
-        let sizes: Option<Vec<u64>> = asked.iter().map(|&(_, size)| size).collect();
-        let shares = apportion(prompt.saturating_sub(from), &sizes.unwrap_or_else(|| vec![1; asked.len()]));
+    fn add_results(&mut self, mut from: u64, prompt: u64, tools: &mut Vec<ToolCost>) {
+        let asked = &self.asked;
+        let has_sizes = asked.iter().all(|(_, size)| size.is_some());
+        let sizes = asked.iter().map(|&(_, size)| size.filter(|_| has_sizes).unwrap_or(1));
+        let shares = apportioned(prompt.saturating_sub(from), sizes);
         for ((name, _), tokens) in asked.iter().zip(shares).filter(|&(_, tokens)| tokens > 0) {
             ToolCost { name: name.clone(), tokens, ..ToolCost::default() }.add_to(tools);
             let at = self.results.iter().position(|(known, _)| known == name).unwrap_or_else(|| {
@@ -152,7 +149,7 @@ impl Walk {
             let fresh = own.map(beyond_cache).fold(0, u64::saturating_add).min(*tokens);
             let cost =
                 Money(((tokens - fresh) as f64 * rates.cached + fresh as f64 * rates.fresh).round() as i64);
-            ToolCost { name: name.clone(), cost, ..ToolCost::default() }.add_to(tools);
+            ToolCost::in_list(tools, name).cost += cost;
         }
         self.newest.retain(|&(_, (from, to))| from < prompt && to.saturating_add(LEAST_MISS) > prompt);
     }

@@ -235,7 +235,7 @@ fn stamp(start: Key, file: &Metadata) -> Key {
 
 /// The first bytes of a file, by which a client recognises its own.
 pub fn head(path: &Path) -> Vec<u8> {
-    let mut head = Vec::new();
+    let mut head = Vec::with_capacity(HEAD_BYTES as usize);
     if path.is_file() {
         // A file that cannot be read is still recognised by its name, and reported when it is read.
         let _ = File::open(path).and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut head));

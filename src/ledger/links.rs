@@ -29,12 +29,18 @@ impl Ledger {
         self.execute("UPDATE holders SET turn = ? WHERE call = ?", [turn, call]).map(drop)
     }
 
-    /// Returns whether the alias is new.
-    pub fn add_alias(&self, Alias { name, time, turn }: Alias) -> Result<bool> {
-        Ok(self.execute(
-            "INSERT OR IGNORE INTO aliases VALUES (?, ?, ?)",
-            (name, time, turn.unwrap_or(VACANT)),
-        )? == 1)
+    /// Returns those of the aliases that are new.
+    pub fn add_aliases(&self, mut aliases: Vec<Alias>) -> Result<Vec<Alias>> {
+        let mut insert = self.db.prepare_cached("INSERT OR IGNORE INTO aliases VALUES (?, ?, ?)")?;
+        aliases.sort_unstable();
+        aliases.dedup();
+        let mut new = Vec::with_capacity(aliases.len());
+        for alias @ Alias { name, time, turn } in aliases {
+            if insert.execute((name, time, turn.unwrap_or(VACANT)))? == 1 {
+                new.push(alias);
+            }
+        }
+        Ok(new)
     }
 
     pub fn has_alias(&self, name: Key) -> Result<bool> {
@@ -55,10 +61,18 @@ impl Ledger {
         self.execute("INSERT OR IGNORE INTO causes VALUES (?, ?, ?)", (name, time, turn)).map(drop)
     }
 
-    /// Those of the names that some turn has as a cause.
-    pub fn awaited(&self, names: impl Iterator<Item = Key>) -> Result<Vec<Key>> {
-        let sql = "SELECT value FROM json_each(?) WHERE EXISTS (SELECT 1 FROM causes WHERE name = value)";
-        self.column(sql, [serde_json::to_string(&names.map(|name| name.0).collect::<Vec<_>>())?])
+    /// Those of the sorted names that some turn has as a cause. Each lookup passes all names below the cause it finds.
+    pub fn awaited(&self, mut names: &[Key]) -> Result<Vec<Key>> {
+        let mut next = self.db.prepare_cached("SELECT min(name) FROM causes WHERE name >= ?")?;
+        let mut awaited = Vec::new();
+        while let Some(&first) = names.first()
+            && let Some(cause) = next.query_row([first], |row| row.get::<_, Option<Key>>(0))?
+        {
+            let passed;
+            (passed, names) = names.split_at(names.partition_point(|&name| name <= cause));
+            awaited.extend(passed.last().filter(|&&name| name == cause));
+        }
+        Ok(awaited)
     }
 
     /// The turns whose causes may resolve differently now that `name` has new aliases from `time` on.

@@ -1,6 +1,7 @@
 use std::cmp::Ordering;
 
 use serde::{Deserialize, Serialize};
+use smol_str::StrExt;
 
 use super::{Key, Money, Name, Time, Tokens};
 
@@ -46,7 +47,7 @@ pub enum Tier {
 impl Tier {
     /// A `service_tier` or `speed`, as any vendor spells it.
     pub fn named(name: &str) -> Self {
-        match name.trim().to_ascii_lowercase().as_str() {
+        match name.trim().to_ascii_lowercase_smolstr().as_str() {
             "" | "default" | "standard" | "auto" => Self::Standard,
             "flex" => Self::Flex,
             "priority" => Self::Priority,

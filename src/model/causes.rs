@@ -128,16 +128,21 @@ pub struct ToolCost {
 }
 
 impl ToolCost {
-    /// Adds to a list that is sorted by name, and has each name once.
+    /// A tool's place in a list that is sorted by name and has each name once. The list gains it if need be.
+    pub fn in_list<'a>(sums: &'a mut Vec<Self>, name: &Name) -> &'a mut Self {
+        // Lists are short, and names of different lengths are told apart without a look at them.
+        let at = sums.iter().position(|sum| sum.name == *name).unwrap_or_else(|| {
+            let at = sums.partition_point(|sum| sum.name < *name);
+            sums.insert(at, Self { name: name.clone(), ..Self::default() });
+            at
+        });
+        &mut sums[at]
+    }
+
     pub fn add_to(&self, sums: &mut Vec<Self>) {
-        match sums.binary_search_by(|sum| sum.name.cmp(&self.name)) {
-            Ok(at) => {
-                let sum = &mut sums[at];
-                sum.uses = sum.uses.saturating_add(self.uses);
-                sum.tokens = sum.tokens.saturating_add(self.tokens);
-                sum.cost += self.cost;
-            }
-            Err(at) => sums.insert(at, self.clone()),
-        }
+        let sum = Self::in_list(sums, &self.name);
+        sum.uses = sum.uses.saturating_add(self.uses);
+        sum.tokens = sum.tokens.saturating_add(self.tokens);
+        sum.cost += self.cost;
     }
 }

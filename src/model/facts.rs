@@ -5,7 +5,7 @@ use super::{Alias, Call, Key, KeyMap, LimitReading, Name, Outcome, Time, ToolUse
 /// What a reader found in a piece of one source.
 #[derive(Debug, Default, PartialEq)]
 pub struct Facts {
-    pub turns: KeyMap<Turn>,
+    pub turns: KeyMap<Box<Turn>>,
     pub aliases: Vec<Alias>,
     pub totals: Vec<Total>,
     pub readings: Vec<LimitReading>,
@@ -82,7 +82,7 @@ impl Facts {
     pub fn append(&mut self, mut other: Self) {
         for (key, turn) in other.turns {
             match self.turns.entry(key) {
-                Entry::Occupied(known) => known.into_mut().merge(turn),
+                Entry::Occupied(known) => known.into_mut().merge(*turn),
                 Entry::Vacant(slot) => _ = slot.insert(turn),
             }
         }
@@ -94,7 +94,7 @@ impl Facts {
 
     /// A rough measure of the work and memory that these facts stand for.
     pub fn weight(&self) -> usize {
-        let turns: usize = self.turns.values().map(Turn::weight).sum();
+        let turns: usize = self.turns.values().map(|turn| turn.weight()).sum();
         turns + self.aliases.len() + self.totals.len()
     }
 }

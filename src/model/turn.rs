@@ -171,7 +171,7 @@ impl Turn {
         // Every field is named, so that a new one cannot be overlooked.
         #[rustfmt::skip]
         let Self {
-            forgotten, notes, stopped_by, outcome, mut calls, mut tools, mut retired, reader: _, origin, session,
+            forgotten, notes, stopped_by, outcome, calls, tools, retired, reader: _, origin, session,
             start, previous, opening_bytes, is_stand_in, causes, command, skills, agent, continuations, folder,
             project, branch, client,
         } = other;
@@ -183,9 +183,9 @@ impl Turn {
         }
         self.stopped_by = least(self.stopped_by.take(), stopped_by);
         self.outcome = self.outcome.max(outcome);
-        self.calls.append(&mut calls);
-        self.tools.append(&mut tools);
-        self.retired.append(&mut retired);
+        append(&mut self.calls, calls);
+        append(&mut self.tools, tools);
+        append(&mut self.retired, retired);
         if is_replaced {
             return;
         }
@@ -252,4 +252,9 @@ impl Turn {
 
 fn least<T: Ord>(a: Option<T>, b: Option<T>) -> Option<T> {
     a.into_iter().chain(b).min()
+}
+
+/// Most sightings are a turn's first, and need not be copied.
+fn append<T>(list: &mut Vec<T>, mut more: Vec<T>) {
+    if list.is_empty() { *list = more } else { list.append(&mut more) }
 }

@@ -126,10 +126,23 @@ impl Rates {
     }
 
     pub fn of_call(&self, call: &Call) -> Money {
-        let long_context = self.long_context.filter(|long| call.tokens.prompt() > long.above);
         let region = if call.regional { self.regional } else { Factor::ONE };
-        let standard = long_context.map_or(self.tokens, |long| long.tokens).cost(&call.tokens);
-        region.times(self.factor(call.tier).times(standard)) + self.searches(&call.tokens)
+        region.times(self.factor(call.tier).times(self.of_tokens(&call.tokens))) + self.searches(&call.tokens)
+    }
+
+    /// What a call's long context adds to its price, and what its tier and region add to that.
+    pub fn surcharges(&self, call: &Call) -> (Money, Money) {
+        let is_long = self.long_context.is_some_and(|long| call.tokens.prompt() > long.above);
+        if !is_long && !call.regional && call.tier == Tier::Standard {
+            return (Money::ZERO, Money::ZERO);
+        }
+        let plain = self.of_tokens(&call.tokens) + self.searches(&call.tokens);
+        (plain - self.of_sum(&call.tokens), self.of_call(call) - plain)
+    }
+
+    fn of_tokens(&self, tokens: &Tokens) -> Money {
+        let long_context = self.long_context.filter(|long| tokens.prompt() > long.above);
+        long_context.map_or(self.tokens, |long| long.tokens).cost(tokens)
     }
 
     pub(super) fn factor(&self, tier: Tier) -> Factor {

@@ -106,7 +106,9 @@ impl<'a> Said<'a> {
 
     /// Text of the client's, which older versions do not mark as such.
     fn injected(text: &Prose) -> Option<Self> {
-        if let Some(folder) = skill_folder(text) {
+        if text.starts_with(BEFORE_FOLDER)
+            && let Some(folder) = skill_folder(text)
+        {
             return Some(Self::SkillText(folder.to_owned()));
         }
         let openings = [
@@ -154,7 +156,11 @@ fn teammate_in<'a>(text: &'a Prose) -> Option<&'a str> {
     const TAG: &str = "<teammate-message ";
     let is_introduced =
         ["Another Claude session sent", "A peer session sent"].iter().any(|words| text.starts_with(words));
-    let message = if is_introduced { text.split_once('\n')?.1.trim_start() } else { text.text() };
+    let message = if is_introduced {
+        text.split_once('\n')?.1.trim_start()
+    } else {
+        text.starts_with(TAG).then(|| text.text())?
+    };
     between(message.strip_prefix(TAG)?.split('>').next()?, "teammate_id=\"", "\"")
 }
 
