@@ -32,6 +32,8 @@ def environment(target: str) -> dict[str, str]:
     if "musl" in target:
         # Zig brings the C library and its start-up files.
         flags.append("-Clink-self-contained=no")
+        # The system takes all memory back at once.
+        variables["MIMALLOC_DEFINES"] = "MI_SKIP_COLLECT_ON_EXIT=1"
     if "apple" in target and sys.platform != "darwin":
         flags.append(f"-Lframework={PACKAGING / 'macos'}")
     variables["CARGO_ENCODED_RUSTFLAGS"] = "\x1f".join(flags)

@@ -89,6 +89,8 @@ class Lab:
         self.cmdmeter(home, "scan", str(transcript)).run()
         payload = {"session_id": thread.session, "transcript_path": str(transcript), "hook_event_name": event}
         command = [str(self.binaries / "cmdmeter-hook"), "claude", event]
+        # As in real use, the transcript is in the client's own folder.
+        variables |= {"CLAUDE_CONFIG_DIR": str(self.work / "live/.claude")}
         return Job(command, variables, lambda: grow(transcript), json.dumps(payload), must_print)
 
 

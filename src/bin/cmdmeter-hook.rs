@@ -1,4 +1,4 @@
-/// The C library's allocator asks the system for memory in small steps, which costs a sixth of a hook's time.
+/// The C library's allocator asks the system for memory in small steps, each with several calls.
 #[cfg(target_env = "musl")]
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

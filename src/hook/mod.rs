@@ -136,6 +136,7 @@ impl Process {
         if !is_session_end && attribute::needs_repricing(&ledger, &config)? {
             self.catch_up(None);
         }
+        ledger.leave();
         Ok(())
     }
 

@@ -72,6 +72,13 @@ impl Ledger {
         Ok(ledger)
     }
 
+    /// For a process that is about to end. Unless a checkpoint is due, closing would only free memory.
+    pub fn leave(self) {
+        if self.db.db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE) == Ok(true) {
+            std::mem::forget(self);
+        }
+    }
+
     /// Turns the write-ahead log on, so that readers and the writer do not wait for each other. A new ledger
     /// goes without until its first scan commits, which is then written once and not twice.
     pub fn use_log(&self) {

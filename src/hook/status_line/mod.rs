@@ -47,6 +47,7 @@ pub fn show(process: &Process, firing: &Firing, status: &Status) -> Result<()> {
         let hook = Hook { process, firing, config: &config, ledger: &ledger };
         let caught_up = catch_up(&hook, status);
         run = parts::of_ledger(&hook, status, &mut shown)?;
+        ledger.leave();
         caught_up
     });
     shown.extend(parts::of_client(status, run.as_ref(), &config.prices));

@@ -7,7 +7,6 @@ use chrono::NaiveDate;
 use rustc_hash::FxHashSet;
 
 use super::Periods;
-use crate::ledger::Order;
 use crate::model::{Name, Run, Time};
 use crate::report::{By, Filter, Grouping, Query, Report};
 
@@ -54,7 +53,7 @@ impl Totals {
         let filter = Filter { period, ..query.filter.clone() };
         let query = Query { filter, owner: query.owner.clone(), ..*query };
         let mut totalling = Totalling::new(&query);
-        query.each(Order::Any, |run| {
+        query.each_without_tools(|run| {
             totalling.add(run);
             Ok(())
         })?;
