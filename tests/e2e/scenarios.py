@@ -89,7 +89,9 @@ def runaway(client: Client) -> None:
     lab, limit = client.lab, 0.10
     lab.configure(f"[guard]\nwarn_run = 0.03\nstop_run = {limit}\n")
     lab.run("cmdmeter", "install", client.name)
-    build = lab.script(BUILD, client.headless_start(BUILD), *[client.shell("echo >> tools-run")] * 18, Reply())
+    # Transcripts lag by a time, in which a model that answers at once would make any number of calls.
+    step = client.shell("echo >> tools-run; sleep 0.2")
+    build = lab.script(BUILD, client.headless_start(BUILD), *[step] * 18, Reply())
     client.headless(f"{client.sigil}{BUILD} unit-a", resume=False)
     crossing = next(calls for calls in range(1, 21) if dollars(lab.billed(build, calls)) > limit)
     tools_run = lab.project / "tools-run"
