@@ -23,7 +23,7 @@ struct Publication {
     sessions: BTreeMap<(Name, Name), Changes>,
     withdrawn: Vec<Run>,
     /// What is stored of each run that changes.
-    stale: KeyMap<Option<Box<StoredRun>>>,
+    stale: KeyMap<Option<StoredRun>>,
 }
 
 pub fn publish(ledger: &Ledger, config: &Config, affected: Affected) -> Result<()> {
@@ -83,7 +83,7 @@ impl Publication {
                 self.touch(&stored.run);
             }
         }
-        self.stale.insert(fresh.run.id.0, stored.map(Box::new));
+        self.stale.insert(fresh.run.id.0, stored);
         self.touch(&fresh.run).runs.push(fresh.run);
     }
 
@@ -93,7 +93,7 @@ impl Publication {
             // No filter can select this row for `forget`, so it keeps no name of the work.
             let Run { id, client, started, user, .. } = stored.run.clone();
             self.withdrawn.push(Run { id, client, started, user, ..Run::default() });
-            self.stale.insert(id.0, Some(Box::new(stored)));
+            self.stale.insert(id.0, Some(stored));
         }
     }
 
@@ -106,10 +106,7 @@ impl Publication {
         }
         let changed = ledger.next_change()?;
         let save = |run: Run, state| {
-            let former = match self.stale.get(&run.id.0) {
-                Some(stale) => stale.as_deref().cloned(),
-                None => ledger.run(run.id)?,
-            };
+            let former = self.stale.get(&run.id.0).cloned().map_or_else(|| ledger.run(run.id), Ok)?;
             let stored = StoredRun { run, state, changed, ..StoredRun::default() };
             let stored = former.iter().filter(|former| !former.imported).fold(stored, StoredRun::succeeding);
             ledger.replace_run(former.as_ref(), &stored)

@@ -60,7 +60,7 @@ impl Walk {
         let call = &entry.call;
         let whole = Causes::only(if call.compaction { Cause::Compaction } else { Cause::Other }, cost);
         for (name, _) in &entry.tools {
-            ToolCost::in_list(tools, name).uses += 1;
+            ToolCost { name: name.clone(), uses: 1, ..ToolCost::default() }.add_to(tools);
         }
         let Some(mut marks) = entry.marks(run) else {
             self.asked.clear();

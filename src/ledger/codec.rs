@@ -35,31 +35,7 @@ impl<'a> Input<'a> {
 
 pub(super) fn put_leaf(value: &(impl serde::Serialize + ?Sized), out: &mut Vec<u8>) {
     // Writing numbers and text to memory cannot fail.
-    _ = postcard::serialize_with_flavor(value, Appended(out));
-}
-
-/// Most leaves are a byte or two, which are pushed sooner than copied.
-struct Appended<'a>(&'a mut Vec<u8>);
-
-impl postcard::ser_flavors::Flavor for Appended<'_> {
-    type Output = ();
-
-    fn try_push(&mut self, byte: u8) -> Result<()> {
-        self.0.push(byte);
-        Ok(())
-    }
-
-    fn try_extend(&mut self, bytes: &[u8]) -> Result<()> {
-        match *bytes {
-            [byte] => self.0.push(byte),
-            _ => self.0.extend_from_slice(bytes),
-        }
-        Ok(())
-    }
-
-    fn finalize(self) -> Result<()> {
-        Ok(())
-    }
+    _ = postcard::to_io(value, out);
 }
 
 pub trait Stored: Sized {

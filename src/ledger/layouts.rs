@@ -73,18 +73,12 @@ mod calls {
 
     pub fn put(calls: &[Call], out: &mut Vec<u8>) {
         calls.len().put(out);
-        let mut last: Option<Call> = None;
-        for call @ &Call { key, time, tokens, billed, .. } in calls {
-            let is_like_last = last.as_mut().is_some_and(|last| {
-                (last.key, last.time, last.tokens, last.billed) = (key, time, tokens, billed);
-                last == call
-            });
+        for (at, call) in calls.iter().enumerate() {
+            let &Call { key, time, tokens, billed, .. } = call;
+            let is_like = |last: &Call| *call == Call { key, time, tokens, billed, ..last.clone() };
+            let is_like_last = calls[..at].last().is_some_and(is_like);
             is_like_last.put(out);
-            if is_like_last {
-                ((key, time), (tokens, billed)).put(out);
-            } else {
-                last.insert(call.clone()).put(out);
-            }
+            if is_like_last { ((key, time), (tokens, billed)).put(out) } else { call.put(out) }
         }
     }
 

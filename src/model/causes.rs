@@ -130,9 +130,7 @@ pub struct ToolCost {
 impl ToolCost {
     /// A tool's place in a list that is sorted by name and has each name once. The list gains it if need be.
     pub fn in_list<'a>(sums: &'a mut Vec<Self>, name: &Name) -> &'a mut Self {
-        // Lists are short, and names of different lengths are told apart without a look at them.
-        let at = sums.iter().position(|sum| sum.name == *name).unwrap_or_else(|| {
-            let at = sums.partition_point(|sum| sum.name < *name);
+        let at = sums.binary_search_by(|sum| sum.name.cmp(name)).unwrap_or_else(|at| {
             sums.insert(at, Self { name: name.clone(), ..Self::default() });
             at
         });

@@ -132,10 +132,6 @@ impl Rates {
 
     /// What a call's long context adds to its price, and what its tier and region add to that.
     pub fn surcharges(&self, call: &Call) -> (Money, Money) {
-        let is_long = self.long_context.is_some_and(|long| call.tokens.prompt() > long.above);
-        if !is_long && !call.regional && call.tier == Tier::Standard {
-            return (Money::ZERO, Money::ZERO);
-        }
         let plain = self.of_tokens(&call.tokens) + self.searches(&call.tokens);
         (plain - self.of_sum(&call.tokens), self.of_call(call) - plain)
     }
