@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from lab import dollars, expect, wait_for
@@ -90,7 +91,7 @@ def runaway(client: Client) -> None:
     lab.configure(f"[guard]\nwarn_run = 0.03\nstop_run = {limit}\n")
     lab.run("cmdmeter", "install", client.name)
     # Transcripts lag by a time, in which a model that answers at once would make any number of calls.
-    step = client.shell("echo >> tools-run; sleep 0.2")
+    step = replace(client.shell("echo >> tools-run"), delay=0.05)
     build = lab.script(BUILD, client.headless_start(BUILD), *[step] * 18, Reply())
     client.headless(f"{client.sigil}{BUILD} unit-a", resume=False)
     crossing = next(calls for calls in range(1, 21) if dollars(lab.billed(build, calls)) > limit)
