@@ -104,7 +104,7 @@ fn each_listed(
     let mut listing = Listing::new(args.sort, direction, args.limit.map_or(usize::MAX, NonZeroUsize::get));
     let mut counts = Counts::default();
     query.each_with_overrun(if is_streamed { Order::OldestFirst } else { Order::Any }, |run, overrun| {
-        if args.min_cost.is_some() && run.usage().cost < args.min_cost {
+        if args.min_cost.is_some() && run.cost() < args.min_cost {
             counts.too_cheap += u64::from(args.all || run.kind == Kind::Command);
         } else if !args.all && run.kind != Kind::Command {
             counts.not_commands += 1;

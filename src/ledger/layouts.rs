@@ -2,7 +2,7 @@
 
 use postcard::Result;
 
-use super::codec::{Input, Stored, decode, layout, put_leaf, take_list, variants};
+use super::codec::{Input, Stored, decode, layout, put_counted_bytes, retake_item, take_list, variants};
 use super::{RunState, StoredRun};
 use crate::model::{
     Basis, Call, Cause, Causes, Claim, Context, Invocation, Kind, Known, LastCall, Lineage, Marks,
@@ -59,11 +59,13 @@ impl Stored for Causes {
 
     fn take(input: &mut Input) -> Result<Self> {
         let mut causes = Self::default();
-        for cause in Cause::ALL {
-            causes[cause] = Stored::take(input)?;
-        }
-        (causes.idle_miss, causes.model_miss) = Stored::take(input)?;
-        Ok(causes)
+        causes.retake(input).map(|()| causes)
+    }
+
+    fn retake(&mut self, input: &mut Input) -> Result<()> {
+        Cause::ALL.into_iter().try_for_each(|cause| self[cause].retake(input))?;
+        self.idle_miss.retake(input)?;
+        self.model_miss.retake(input)
     }
 }
 
@@ -91,6 +93,10 @@ mod calls {
             Ok(Call { key, time, tokens, billed, ..last.cloned().unwrap_or_default() })
         })
     }
+
+    pub fn retake(calls: &mut Vec<Call>, input: &mut Input) -> Result<()> {
+        take(input).map(|taken| *calls = taken)
+    }
 }
 
 /// With their length in bytes, so that they can be passed over.
@@ -100,14 +106,21 @@ mod tools {
     pub fn put(tools: &[ToolCost], out: &mut Vec<u8>) {
         let mut bytes = Vec::new();
         tools.iter().for_each(|tool| tool.put(&mut bytes));
-        put_leaf(serde_bytes::Bytes::new(&bytes), out);
+        put_counted_bytes(&bytes, out);
     }
 
     pub fn take(input: &mut Input) -> Result<Vec<ToolCost>> {
-        let (mut input, mut tools) = (Input { bytes: input.leaf()?, ..*input }, Vec::new());
+        let mut tools = Vec::new();
+        retake(&mut tools, input).map(|()| tools)
+    }
+
+    pub fn retake(tools: &mut Vec<ToolCost>, input: &mut Input) -> Result<()> {
+        let (mut input, mut count) = (Input { bytes: input.counted_bytes()?, ..*input }, 0);
         while !input.skips_tools && !input.bytes.is_empty() {
-            tools.push(ToolCost::take(&mut input)?);
+            retake_item(tools, count, &mut input)?;
+            count += 1;
         }
-        Ok(tools)
+        tools.truncate(count);
+        Ok(())
     }
 }

@@ -85,7 +85,7 @@ impl Ledger {
                 && run.kind != Kind::Unrecorded
                 && run.duration_ms.is_some()
             {
-                let cost = run.usage().cost;
+                let cost = run.cost();
                 found.push(Activity { run: run.id, started: run.started, last_call: run.ended(), cost });
             }
         }

@@ -3,7 +3,6 @@
 mod backup;
 mod codec;
 mod copies;
-mod decoding;
 mod folding;
 mod inventories;
 mod layouts;
@@ -20,6 +19,7 @@ mod sharing;
 mod sources;
 mod totals;
 mod turns;
+mod varint;
 mod waiting;
 
 use anyhow::Result;

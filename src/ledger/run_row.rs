@@ -96,9 +96,9 @@ impl Ledger {
                 let sql = "DELETE FROM uses WHERE name = ? AND typed = ? AND started = ? AND key = ?";
                 self.execute(sql, (used.name.as_str(), trigger == Trigger::Typed, run.started, run.id.0))?;
             }
-            self.add_spend(former, run.usage().cost.map(|cost| Money::ZERO - cost))?;
+            self.add_spend(former, run.cost().map(|cost| Money::ZERO - cost))?;
         }
-        let (run, cost) = (&stored.run, stored.run.usage().cost);
+        let (run, cost) = (&stored.run, stored.run.cost());
         self.execute("INSERT INTO run_records VALUES (?, ?, ?)", (run.started, run.id.0, encode(stored)))?;
         for (used, trigger) in run.invocations() {
             let is_typed = trigger == Trigger::Typed;

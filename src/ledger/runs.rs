@@ -3,8 +3,7 @@
 use anyhow::Result;
 use rusqlite::Row;
 
-use super::decoding::decode_each;
-use super::{Ledger, StoredRun};
+use super::{Input, Ledger, Stored, StoredRun};
 use crate::model::{Name, RunId, Time};
 
 /// Runs' records, by conditions on the columns of `run_rows`.
@@ -73,12 +72,12 @@ impl Ledger {
         self.each_selected(&selection, order, |stored| each(std::mem::take(stored)))
     }
 
-    /// Streams the selected runs, in any state.
+    /// Lends the selected runs, in any state. Each is decoded over the last.
     pub fn each_selected(
         &self,
         Selection { period: (from, until), among, with_tools }: &Selection,
         order: Order,
-        each: impl FnMut(&mut StoredRun) -> Result<()>,
+        mut each: impl FnMut(&mut StoredRun) -> Result<()>,
     ) -> Result<()> {
         let period = "started >= ?1 AND started < ?2";
         let (condition, names) = match among {
@@ -111,7 +110,12 @@ impl Ledger {
         let mut query = self.db.prepare_cached(&format!(
             "SELECT record FROM run_records {join} WHERE {condition} ORDER BY {order}"
         ))?;
-        decode_each(query.query((from, until, serde_json::to_string(names)?))?, !with_tools, each)
+        let (mut rows, mut stored) = (query.query((from, until, serde_json::to_string(names)?))?, StoredRun::default());
+        while let Some(row) = rows.next()? {
+            stored.retake(&mut Input { skips_tools: !with_tools, ..Input::of(row.get_ref(0)?.as_blob()?)? })?;
+            each(&mut stored)?;
+        }
+        Ok(())
     }
 
     /// Streams a session's live local runs, newest first, until `each` returns false.

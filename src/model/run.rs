@@ -1,5 +1,5 @@
 use std::iter::Sum;
-use std::ops::AddAssign;
+use std::ops::{Add, AddAssign};
 
 use serde::{Deserialize, Serialize};
 
@@ -158,8 +158,8 @@ impl Slice {
 }
 
 impl<'a> Sum<&'a Usage> for Usage {
-    fn sum<I: Iterator<Item = &'a Usage>>(parts: I) -> Self {
-        let mut sum = Self::default();
+    fn sum<I: Iterator<Item = &'a Usage>>(mut parts: I) -> Self {
+        let mut sum = parts.next().copied().unwrap_or_default();
         parts.for_each(|part| sum += part);
         sum
     }
@@ -168,6 +168,11 @@ impl<'a> Sum<&'a Usage> for Usage {
 impl Run {
     pub fn usage(&self) -> Usage {
         self.slices.iter().map(|slice| &slice.usage).sum()
+    }
+
+    /// That of [`Run::usage`].
+    pub fn cost(&self) -> Option<Money> {
+        self.slices.iter().filter_map(|slice| slice.usage.cost).reduce(Add::add)
     }
 
     pub fn ended(&self) -> Time {

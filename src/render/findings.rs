@@ -134,7 +134,7 @@ fn standing_line(standing: &Standing, run: &Run) -> String {
     let [median, p95] =
         [50, 95].map(|percent| human::money(standing.peers.percentile(percent).unwrap_or_default()));
     let p95 = if count < FEWEST_RUNS { String::new() } else { format!(", p95 {p95}") };
-    let part = if run.usage().cost == Some(standing.cost) {
+    let part = if run.cost() == Some(standing.cost) {
         String::new()
     } else {
         format!("with its {}, ", human::money(standing.cost))

@@ -169,7 +169,7 @@ impl Sheet<'_> {
                 human::short_id(run.id),
                 self.zone.minute(run.started),
                 runs::title(run),
-                money(run.usage().cost.unwrap_or_default()),
+                money(run.cost().unwrap_or_default()),
                 stop.as_str().to_owned(),
                 money(*saving),
             ]);
@@ -201,7 +201,7 @@ fn record(Cut { run, stop, limit, saving }: &Cut) -> Record {
         ("client", run.client.as_str().into()),
         ("command", run.command.as_ref().map(|command| command.name.as_str()).into()),
         ("started_at", run.started.to_string().into()),
-        ("cost_usd", run.usage().cost.map(Money::dollars).into()),
+        ("cost_usd", run.cost().map(Money::dollars).into()),
         ("limit", stop.as_str().into()),
         ("limit_usd", limit.dollars().into()),
         ("saving_usd", saving.dollars().into()),

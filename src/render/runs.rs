@@ -43,7 +43,7 @@ pub fn title(run: &Run) -> String {
         _ => format!("{} skills", skills.len()),
     };
     let part: Money = in_skills().filter_map(|slice| slice.usage.cost).sum();
-    match run.usage().cost.and_then(|whole| part.share_of(whole)) {
+    match run.cost().and_then(|whole| part.share_of(whole)) {
         Some(share) => format!("(plain prompt), {} in {named}", human::percent(share)),
         None => format!("(plain prompt) with {named}"),
     }

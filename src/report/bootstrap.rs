@@ -2,7 +2,7 @@
 
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
-use rand_distr::{Beta, Distribution};
+use rand_distr::{Distribution, Gamma};
 
 use super::Samples;
 
@@ -42,18 +42,23 @@ fn interval(base: &[i64], head: &[i64]) -> Option<(f64, f64)> {
     let mut random = Xoshiro256PlusPlus::seed_from_u64(SEED);
     let (base, head) = (resampled_medians(base, &mut random)?, resampled_medians(head, &mut random)?);
     let mut changes: Vec<f64> = base.into_iter().zip(head).map(|(base, head)| relative(base, head)).collect();
-    changes.sort_unstable_by(f64::total_cmp);
+    let mut ranked = |rank| *changes.select_nth_unstable_by(rank, f64::total_cmp).1;
     let tail = RESAMPLES / 40;
-    Some((changes[tail], changes[RESAMPLES - 1 - tail]))
+    Some((ranked(tail), ranked(RESAMPLES - 1 - tail)))
 }
 
 /// A resample picks n places in the sorted values at random, and its median is at the k-th lowest
-/// of them. That place follows Beta(k, n + 1 - k), so one draw does the work of n.
+/// of them. The k gaps below that place and the n + 1 - k above it each add up to a gamma variate, so two
+/// draws do the work of n.
 fn resampled_medians(sorted: &[i64], random: &mut Xoshiro256PlusPlus) -> Option<Vec<i64>> {
     let (count, rank) = (sorted.len(), sorted.len().div_ceil(2));
-    let places = Beta::new(rank as f64, (count + 1 - rank) as f64).ok().filter(|_| count >= FEWEST_RUNS)?;
-    let median = |place: f64| sorted[((place * count as f64) as usize).min(count - 1)];
-    Some(places.sample_iter(random).take(RESAMPLES).map(median).collect())
+    let gaps = |number: usize| Gamma::new(number as f64, 1.0).ok().filter(|_| count >= FEWEST_RUNS);
+    let (below, above) = (gaps(rank)?, gaps(count + 1 - rank)?);
+    let median = |_| {
+        let (below, above) = (below.sample(random), above.sample(random));
+        sorted[((below / (below + above) * count as f64) as usize).min(count - 1)]
+    };
+    Some((0..RESAMPLES).map(median).collect())
 }
 
 #[cfg(test)]

@@ -16,7 +16,7 @@ impl Dearest {
     }
 
     pub fn add(&mut self, run: &Run) {
-        let Some(cost) = run.usage().cost.filter(|_| run.kind != Kind::Unrecorded) else { return };
+        let Some(cost) = run.cost().filter(|_| run.kind != Kind::Unrecorded) else { return };
         let place = (Reverse(cost), run.id);
         if self.runs.len() < self.limit || self.runs.last_key_value().is_some_and(|(last, _)| place < *last) {
             self.runs.insert(place, run.clone());

@@ -122,13 +122,13 @@ impl<'a> Grouping<'a> {
     pub fn add_as_one(&mut self, runs: &[Run]) {
         let mut whole = Part::default();
         for run in runs {
-            run.slices.iter().for_each(|slice| whole.usage += &slice.usage);
+            run.slices.iter().for_each(|slice| whole.charge(&slice.usage));
             if run.kind == Kind::Unrecorded {
                 self.unrecorded += &run.usage();
             }
-            count_in(&mut whole, run);
+            whole.count_in(run);
         }
-        self.total.add(&whole);
+        self.total.count(&whole);
         self.add_to_rows(runs);
     }
 
@@ -139,7 +139,7 @@ impl<'a> Grouping<'a> {
         }
         runs.iter().enumerate().for_each(|(number, run)| self.split(number, run));
         for Pending { place, part, .. } in self.parts.drain(..) {
-            self.counters[place].add(&part);
+            self.counters[place].count(&part);
         }
     }
 
@@ -188,6 +188,7 @@ impl<'a> Grouping<'a> {
             self.counters.len() - 1
         });
         let counter = &mut self.counters[place];
+        counter.usage += &slice.usage;
         counter.add_model(&slice.model);
         if self.keys.contains(&By::Session) {
             counter.latest = counter.latest.take().max(Some((run.started, run.project.clone())));
@@ -197,9 +198,9 @@ impl<'a> Grouping<'a> {
             self.parts.len() - 1
         });
         let Pending { part, timed, .. } = &mut self.parts[at];
-        part.usage += &slice.usage;
+        part.charge(&slice.usage);
         if timed.replace(number) != Some(number) {
-            count_in(part, run);
+            part.count_in(run);
         }
     }
 
@@ -209,6 +210,7 @@ impl<'a> Grouping<'a> {
             tally: std::mem::take(&mut self.counters[place]).finish(),
         };
         let rows: Vec<Row> = self.places.into_iter().map(row).collect();
+        self.total.usage = rows.iter().map(|row| &row.tally.usage).sum();
         rows.iter().flat_map(|row| &row.tally.models).for_each(|model| self.total.add_model(model));
         let mut report = Report {
             rows,
@@ -221,12 +223,6 @@ impl<'a> Grouping<'a> {
         report.sort(None);
         report
     }
-}
-
-/// A part has no duration of its own, so it takes its run's.
-fn count_in(part: &mut Part, run: &Run) {
-    part.is_run |= run.kind != Kind::Unrecorded;
-    part.duration_ms = part.duration_ms.into_iter().chain(run.duration_ms).reduce(i64::saturating_add);
 }
 
 /// Orders rows that agree in the keys before `depth`. With each key goes whether its order is turned.

@@ -65,7 +65,7 @@ impl Replay {
         let mut days = FxHashMap::<(Option<Name>, NaiveDate), Day>::default();
         query.each_stored(Order::OldestFirst, |StoredRun { run, .. }| {
             let limits = limits_of(&run, query.config);
-            let Some(cost) = run.usage().cost else { return Ok(()) };
+            let Some(cost) = run.cost() else { return Ok(()) };
             let mut run = query.present(run);
             if query.filter.splits_runs() && !query.filter.narrow(&mut run.clone()) {
                 return Ok(());

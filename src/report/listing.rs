@@ -37,7 +37,7 @@ impl SortBy {
         let count = |count: u64| Some(figure(i64::try_from(count).unwrap_or(i64::MAX)));
         match self {
             Self::Time => Some(figure(run.started.0)),
-            Self::Cost => run.usage().cost.map(|cost| figure(cost.0)),
+            Self::Cost => run.cost().map(|cost| figure(cost.0)),
             Self::Duration => run.duration_ms.map(figure),
             Self::Calls => count(run.usage().calls),
             Self::Tokens => count(run.usage().tokens.total()),

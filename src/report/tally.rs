@@ -1,8 +1,10 @@
 //! Sums and percentiles over runs.
 
+use std::ops::Add;
+
 use rayon::slice::ParallelSliceMut;
 
-use crate::model::{Money, Name, Time, Usage};
+use crate::model::{Kind, Money, Name, Run, Time, Usage};
 
 /// Values in ascending order.
 #[derive(Clone, Debug, Default)]
@@ -57,19 +59,33 @@ pub struct Tally {
     pub invoice: Option<Money>,
 }
 
-/// One run's part in a row.
+/// What the percentiles need of one run's part in a row.
 #[derive(Default)]
 pub(super) struct Part {
-    pub is_run: bool,
-    pub usage: Usage,
-    pub duration_ms: Option<i64>,
+    is_run: bool,
+    has_calls: bool,
+    cost: Option<Money>,
+    duration_ms: Option<i64>,
+}
+
+impl Part {
+    pub fn charge(&mut self, usage: &Usage) {
+        self.has_calls |= usage.calls > 0;
+        self.cost = self.cost.into_iter().chain(usage.cost).reduce(Add::add);
+    }
+
+    /// A part has no duration of its own, so it takes its run's.
+    pub fn count_in(&mut self, run: &Run) {
+        self.is_run |= run.kind != Kind::Unrecorded;
+        self.duration_ms = self.duration_ms.into_iter().chain(run.duration_ms).reduce(i64::saturating_add);
+    }
 }
 
 /// A [`Tally`] in the making.
 #[derive(Default)]
 pub(super) struct Counter {
     runs: u64,
-    usage: Usage,
+    pub usage: Usage,
     models: Vec<Name>,
     costs: Vec<Money>,
     durations_ms: Vec<i64>,
@@ -77,10 +93,9 @@ pub(super) struct Counter {
 }
 
 impl Counter {
-    pub fn add(&mut self, part: &Part) {
+    pub fn count(&mut self, part: &Part) {
         self.runs += u64::from(part.is_run);
-        self.usage += &part.usage;
-        if let Some(cost) = part.usage.cost.filter(|_| part.is_run && part.usage.calls > 0) {
+        if let Some(cost) = part.cost.filter(|_| part.is_run && part.has_calls) {
             self.costs.push(cost);
             self.durations_ms.extend(part.duration_ms);
         }

@@ -54,7 +54,7 @@ impl Seen {
     pub fn gather(&mut self, query: &Query, pattern: &Glob, side: &Name) -> Result<Uses> {
         let before = std::mem::take(&mut self.0);
         let fresh = Uses::gather(query, pattern, |sides, used| {
-            let identity = (used.run.id, used.run.started, used.run.usage().cost);
+            let identity = (used.run.id, used.run.started, used.run.cost());
             if !before.contains(&identity) {
                 self.0.insert(identity);
                 sides.add(used, Some(side));

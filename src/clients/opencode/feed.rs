@@ -1,7 +1,5 @@
 //! Putting a session's rows or files together as the records that a [`Thread`] reads.
 
-use std::io::Write;
-
 use memchr::memmem;
 use serde_json::json;
 
@@ -42,14 +40,19 @@ fn record(Stored { id, message, parts, logged }: &Stored, is_kept: impl Fn(&[u8]
     let mut record =
         Vec::with_capacity(FRAME_BYTES + message.len() + parts.iter().map(Vec::len).sum::<usize>());
     let logged = logged.map(|command| (command.time, &command.name));
-    _ = write!(record, r#"{{"id":{},"logged":{},"message":"#, json!(id), json!(logged));
+    // Writing text and numbers to memory cannot fail.
+    record.extend_from_slice(br#"{"id":"#);
+    _ = serde_json::to_writer(&mut record, id);
+    record.extend_from_slice(br#","logged":"#);
+    _ = serde_json::to_writer(&mut record, &logged);
+    record.extend_from_slice(br#","message":"#);
     record.extend_from_slice(message);
     record.extend_from_slice(br#","parts":["#);
     for (at, part) in parts.iter().enumerate().filter(|(_, part)| is_kept(part)) {
         let is_tool = |other: &Vec<u8>| memmem::find(other, br#""callID""#).is_some();
         // Results are most of the bytes, and their sizes matter only where several tools share a prompt's growth.
         match before_state(part).filter(|_| !parts[..at].iter().chain(&parts[at + 1..]).any(is_tool)) {
-            Some(head) => record.extend([head, br#","state":{}}"#].concat()),
+            Some(head) => record.extend(head.iter().chain(br#","state":{}}"#)),
             None => record.extend_from_slice(part),
         }
         record.push(b',');

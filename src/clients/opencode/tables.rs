@@ -18,6 +18,9 @@ use crate::model::{Key, Name, Time};
 const UNKNOWN_LAYOUT: &str = "its tables are not laid out as in OpenCode 1.2 to 1.19, \
     so it waits for a cmdmeter that knows them";
 
+/// Each page is read once, and sooner into memory that the processor still holds.
+const CACHE_KILOBYTES: i32 = 200;
+
 const COLUMNS: &str =
     "SELECT session.id, parent_id, directory, version, session.time_created, session.time_updated,
     message.id, message.session_id, message.time_created, message.time_updated, message.data,
@@ -64,6 +67,7 @@ impl Tables {
         let db = database::open(path)?;
         // Otherwise a statement is planned anew for each value bound to it.
         db.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
+        db.pragma_update(None, "cache_size", -CACHE_KILOBYTES)?;
         let names: FxHashSet<String> = (db.prepare("SELECT name FROM sqlite_schema WHERE type = 'table'")?)
             .query_map([], |row| row.get(0))?
             .collect::<Result<_, _>>()?;

@@ -78,7 +78,8 @@ impl Reader for Thread {
     const OPENING: &'static [u8] = br#"{"id":"#;
 
     fn read(&mut self, line: &[u8], facts: &mut Facts) -> Result<(), BadLine> {
-        let record: Record = serde_json::from_slice(line).map_err(|_| BadLine)?;
+        let line = Text::lossy(line);
+        let record: Record = serde_json::from_str(&line).map_err(|_| BadLine)?;
         if !record.parts.iter().all(Part::is_sound) {
             return Err(BadLine);
         }

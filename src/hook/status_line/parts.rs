@@ -42,7 +42,7 @@ fn of_run(hook: &Hook, run: &Run) -> Result<Vec<Shown>> {
     let (subject, usage) = (Subject::of(run), run.usage());
     let mut others = match (&subject, subject.names()) {
         (Subject::Command(name), _) => hook.ledger.recent_costs(name)?,
-        (_, [skill]) => hook.ledger.recent_loads(skill)?.iter().filter_map(|run| run.usage().cost).collect(),
+        (_, [skill]) => hook.ledger.recent_loads(skill)?.iter().filter_map(|run| run.cost()).collect(),
         _ => Vec::new(),
     };
     if let Some(own) = others.iter().position(|&other| Some(other) == usage.cost) {

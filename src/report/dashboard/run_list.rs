@@ -37,7 +37,7 @@ impl SortBy {
         let count = |count: u64| Some(figure(i64::try_from(count).unwrap_or(i64::MAX)));
         match self {
             Self::Command => run.invocations().next().map(|(invoked, _)| name(&invoked.name)),
-            Self::Cost => run.usage().cost.map(|cost| figure(cost.0)),
+            Self::Cost => run.cost().map(|cost| figure(cost.0)),
             Self::Started => Some(figure(run.started.0)),
             Self::User => run.user.as_ref().map(name),
             Self::Project => run.project.as_ref().map(name),
