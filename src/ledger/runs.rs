@@ -110,9 +110,11 @@ impl Ledger {
         let mut query = self.db.prepare_cached(&format!(
             "SELECT record FROM run_records {join} WHERE {condition} ORDER BY {order}"
         ))?;
-        let (mut rows, mut stored) = (query.query((from, until, serde_json::to_string(names)?))?, StoredRun::default());
+        let (mut rows, mut stored) =
+            (query.query((from, until, serde_json::to_string(names)?))?, StoredRun::default());
         while let Some(row) = rows.next()? {
-            stored.retake(&mut Input { skips_tools: !with_tools, ..Input::of(row.get_ref(0)?.as_blob()?)? })?;
+            stored
+                .retake(&mut Input { skips_tools: !with_tools, ..Input::of(row.get_ref(0)?.as_blob()?)? })?;
             each(&mut stored)?;
         }
         Ok(())

@@ -45,7 +45,8 @@ mod tests {
 
     #[test]
     fn numbers_of_every_length_are_postcards_whatever_follows_them() {
-        let sizes = (0..64).flat_map(|bits| [i64::MAX >> bits, i64::MIN >> bits, 0x5a3c_96e1_7b2d_48f3 >> bits]);
+        let sizes =
+            (0..64).flat_map(|bits| [i64::MAX >> bits, i64::MIN >> bits, 0x5a3c_96e1_7b2d_48f3 >> bits]);
         for number in sizes {
             let mut written = Vec::new();
             put(zigzag(number), &mut written);
