@@ -11,7 +11,7 @@ use crate::model::{Key, Outcome, Run, Time};
 /// A turn that has been quiet for longer is not the one whose hook is firing.
 const RECENT_MS: i64 = 60_000;
 /// A transcript has caught up with whatever happened longer ago than this.
-const LAG_MS: i64 = 1000;
+pub const LAG_MS: i64 = 1000;
 
 pub struct Ending {
     /// The run that the turn belongs to. After a wake-up it may not be the session's newest.

@@ -2,9 +2,10 @@
 
 use anyhow::Result;
 
-use super::{Hook, Subject, versions};
+use super::ending::LAG_MS;
+use super::{Hook, Session, Subject, versions};
 use crate::attribute;
-use crate::clients::hooks::{Answer, Step, TurnNames};
+use crate::clients::hooks::{Answer, Lag, Step, TurnNames};
 use crate::guard::{Excess, Stop, limits_of, pause};
 use crate::model::{Key, Money, Name, Outcome, Run, Time};
 use crate::render::human::{counted, inert, money};
@@ -22,7 +23,7 @@ pub fn check(hook: &Hook, is_read: bool) -> Result<()> {
     match hook.firing.step {
         Step::Prompt if event.is_in_subagent => Ok(()),
         Step::Prompt => before_prompt(hook),
-        _ => match event.turn.filter(|_| is_read).map(|names| current_run(hook, names)).transpose()? {
+        _ => match event.turn.map(|names| await_run(hook, names, is_read)).transpose()? {
             Some(Some(run)) => between_calls(hook, &run),
             _ => Ok(()),
         },
@@ -93,6 +94,25 @@ fn between_calls(hook: &Hook, run: &Run) -> Result<()> {
     match run.command.as_ref().filter(|_| hook.firing.step == Step::Call && usage.calls == 0) {
         Some(command) => announce(hook, std::slice::from_ref(&command.name), Some(run.id.0)),
         None => Ok(()),
+    }
+}
+
+/// A quick model makes several calls before a lagging transcript shows their turn, so a tool that comes
+/// right after its prompt waits for that.
+fn await_run(hook: &Hook, names: TurnNames, mut is_read: bool) -> Result<Option<Run>> {
+    let event = &hook.firing.event;
+    let lagging_since = event.time.unwrap_or_else(Time::now).plus_ms(-LAG_MS);
+    loop {
+        if is_read && let Some(run) = current_run(hook, names)? {
+            return Ok(Some(run));
+        }
+        let is_due = event.lag == Lag::WholeTurn
+            && hook.ledger.moment(last_prompt(names.latest))? > Some(lagging_since);
+        if !is_due || !hook.process.clock.wait() {
+            return Ok(None);
+        }
+        let session = Session::find(hook.firing, &hook.process.env);
+        is_read = session.map(|session| session.read(hook)).transpose()? == Some(true);
     }
 }
 

@@ -185,6 +185,32 @@ fn copilot_is_interrupted_but_never_given_an_approval_nor_stopped_for_an_earlier
     assert_eq!(ask(60_100).stdout, "");
 }
 
+#[test]
+fn a_tool_right_after_its_prompt_waits_for_the_transcript_and_a_later_one_does_not() {
+    let (machine, stops) = recorded("copilot/single-command", "agentStop");
+    let at = |ms: i64| json!({"sessionId": stops[0]["sessionId"], "timestamp": stops[0]["timestamp"].as_i64().unwrap() + ms});
+    let transcript = stops[0]["transcriptPath"].as_str().unwrap();
+    let aside = machine.root().join("unwritten");
+    fs::rename(transcript, &aside).unwrap();
+    let machine = machine.clock(&[("waiting", NEVER)]);
+    machine.configure("[guard]\nstop_run = 0.0001");
+    machine.hook(&["copilot", "userPromptSubmitted"], at(-500));
+    let ask = |ms| machine.hook(&["copilot", "permissionRequest"], at(ms));
+    assert_eq!(ask(60_000).stdout, "");
+
+    let ledger = rusqlite::Connection::open(machine.state().join("ledger.db")).unwrap();
+    ledger.execute("DELETE FROM meta WHERE name = 'guard'", []).unwrap();
+    let denial = std::thread::scope(|scope| {
+        let hook = scope.spawn(|| ask(0));
+        eventually("the first look", || {
+            ledger.prepare("SELECT 1 FROM meta WHERE name = 'guard'").unwrap().exists([]).unwrap()
+        });
+        fs::rename(&aside, transcript).unwrap();
+        reply(&hook.join().unwrap())
+    });
+    assert_eq!(denial["behavior"], "deny");
+}
+
 fn runaway() -> Transcript {
     spend(begun("s1", 5).command("build").prompt_id("p1"), 5000)
 }
