@@ -32,6 +32,8 @@ def environment(target: str) -> dict[str, str]:
     if "musl" in target:
         # Zig brings the C library and its start-up files.
         flags.append("-Clink-self-contained=no")
+        # A hook spends much of its short life on faulting in the pages of its own code.
+        flags.append(f"-Clink-arg=-Wl,-T,{PACKAGING / 'hook-functions.ld'}")
         # The system takes all memory back at once.
         variables["MIMALLOC_DEFINES"] = "MI_SKIP_COLLECT_ON_EXIT=1"
     if "apple" in target and sys.platform != "darwin":

@@ -34,6 +34,11 @@ PEER_FIELDS = {
     "cache_write": "cacheCreationTokens",
     "output": "outputTokens",
 }
+HOOK_EVENTS = {
+    "Hook with a receipt": ("Stop", sessions.add_run, "/kit:build"),
+    "A guard's firing": ("PostToolBatch", sessions.add_call, "stop_run"),
+    "A status line": ("statusline", sessions.add_call, "/kit:build"),
+}
 
 
 @dataclass(frozen=True)
@@ -111,22 +116,17 @@ def clients(lab: Lab) -> Iterator[Row]:
 
 
 def hooks(lab: Lab) -> Iterator[Row]:
-    events = {
-        "Hook with a receipt": ("Stop", sessions.add_run, "/kit:build"),
-        "A guard's firing": ("PostToolBatch", sessions.add_call, "stop_run"),
-        "A status line": ("statusline", sessions.add_call, "/kit:build"),
-    }
     jobs = {
         f"{name}{among}": lab.hook(home, *event)
         for home, among in (("1gb", ""), (MILLION, " among 1,000,000 runs"))
-        for name, event in events.items()
+        for name, event in HOOK_EVENTS.items()
     }
     # The faster interpreter counts: site packages can slow one down severalfold.
     pythons = [Job([path, "-c", "pass"], {}) for path in {sys.executable, "/usr/bin/python3"} if Path(path).exists()]
     times = race([*jobs.values(), *pythons], 101)
     for name, taken in zip(jobs, times, strict=False):
         yield Row(f"{name}, against `python3 -c pass`", taken, min(times[len(jobs) :]), "ms", 1 / 3)
-    in_runs = [lab.hook("1gb", *events["A guard's firing"], calls) for calls in (20_000, 100)]
+    in_runs = [lab.hook("1gb", *HOOK_EVENTS["A guard's firing"], calls) for calls in (20_000, 100)]
     long, short = race(in_runs, 41)
     yield Row("Hook in a run of 20,000 calls, against one of 100", long, short, "ms", 1.5)
 
