@@ -32,8 +32,9 @@ def environment(target: str) -> dict[str, str]:
     if "musl" in target:
         # Zig brings the C library and its start-up files.
         flags.append("-Clink-self-contained=no")
-        # A hook spends much of its short life on faulting in the pages of its own code.
-        flags.append(f"-Clink-arg=-Wl,-T,{PACKAGING / 'hook-functions.ld'}")
+        # A hook spends much of its short life on faulting in the pages of its own code. Only v0's names tell
+        # the instances of a generic function apart.
+        flags += [f"-Clink-arg=-Wl,-T,{PACKAGING / 'hook-functions.ld'}", "-Csymbol-mangling-version=v0"]
         # The system takes all memory back at once.
         variables["MIMALLOC_DEFINES"] = "MI_SKIP_COLLECT_ON_EXIT=1"
     if "apple" in target and sys.platform != "darwin":

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Rewrites packaging/hook-functions.ld, the linker script that keeps together the functions a hook runs.
 
-It samples the benchmark's hooks with `perf`, so BINARIES must be a static build that has its symbols:
+It samples the benchmark's hooks with `perf` for ten minutes. BINARIES must be a static build that has its symbols:
 
     CARGO_PROFILE_RELEASE_STRIP=false packaging/release.py
 """
@@ -29,7 +29,9 @@ def sampled_functions(job: Job, perf: str, samples: Path) -> set[str]:
         job.prepare()
         job.run(perf, "record", "-NB", "-e", "cpu-clock/freq=20000/,page-faults/period=1/", "-o", str(samples), "--")
         listing = [perf, "script", "-i", str(samples), "--no-demangle", "-F", "ip,sym"]
-        for address, name in map(str.split, subprocess.check_output(listing, text=True).splitlines()):
+        # It warns of lost samples, which other firings make up for.
+        lines = subprocess.check_output(listing, text=True, stderr=subprocess.DEVNULL).splitlines()
+        for address, name in map(str.split, lines):
             if int(address, 16) < KERNEL_START and name != "[unknown]":
                 functions.add(name)
     return functions
@@ -38,9 +40,8 @@ def sampled_functions(job: Job, perf: str, samples: Path) -> set[str]:
 def pattern(function: str) -> str:
     """Without the hashes in its name, which change with every build."""
     function = re.sub(r"\.llvm\.\d+$", "", function)
-    if function.startswith("_R"):
-        return re.sub(r"(Cs|B)[0-9a-zA-Z]*_", "*", function).rstrip("*") + "*"
-    return re.sub(r"17h[0-9a-f]{16}E$", "17h*", function)
+    is_rust = function.startswith("_R")
+    return re.sub(r"(Cs|B)[0-9a-zA-Z]*_", "*", function).rstrip("*") + "*" if is_rust else function
 
 
 def main() -> None:
