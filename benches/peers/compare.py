@@ -111,7 +111,7 @@ def scans(lab: Lab) -> Iterator[Row]:
 def clients(lab: Lab) -> Iterator[Row]:
     for client, title, megabytes in (("gemini", "Gemini CLI", 300), ("opencode", "OpenCode", 1000)):
         home = f"{client}-{megabytes}"
-        ours, theirs = race([lab.cmdmeter(home, "report", fresh=True), lab.ccusage(home, client)], 5)
+        ours, theirs = race([lab.cmdmeter(home, "report", fresh=True), lab.ccusage(home, client)], 11)
         yield Row(f"First `report` on {megabytes:,} MB of {title}, against ccusage", ours, theirs, "ms", 1)
 
 

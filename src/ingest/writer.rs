@@ -17,7 +17,7 @@ use crate::model::{Facts, Key};
 const BATCH_WEIGHT: usize = 6000;
 /// A commit rewrites much of every index, so commits get rarer as a scan goes on: a transaction lasts
 /// as long as all before it, within these bounds. The longest is the most that an interruption loses.
-const TRANSACTION_TIME: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(30)];
+const TRANSACTION_TIME: [Duration; 2] = [Duration::from_secs(2), Duration::from_secs(30)];
 /// However many hooks come, a scan works for this long at a stretch and waits for no longer than that.
 const TURN_TIME: Duration = Duration::from_millis(150);
 

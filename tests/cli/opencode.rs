@@ -118,6 +118,39 @@ fn its_own_cost_serves_for_an_unknown_model_and_its_zero_is_not_free() {
 }
 
 #[test]
+fn long_parts_give_what_short_ones_do() {
+    let facts = |scale: usize| {
+        let tool = |name: &str, lines: usize| {
+            let state = json!({"status": "completed", "output": "x".repeat(lines * scale - 2), "input": {"name": "lint"}});
+            json!({"type": "tool", "tool": name, "callID": name, "state": state})
+        };
+        let text = json!({"type": "text", "text": "x".repeat(scale)});
+        let mut reordered = json!({"metadata": text.clone()});
+        reordered.as_object_mut().unwrap().extend(tool("grep", 3).as_object().unwrap().clone());
+        let steps =
+            [vec![tool("bash", 1)], vec![tool("read", 1), reordered], vec![tool("skill", 1)], vec![text]];
+        let client = Client::new("");
+        client.machine.configure("");
+        client.session("a", None).command("a", 1, "build");
+        for (second, mut parts) in (2..).zip(steps) {
+            let mut finish = call(0, 0.0);
+            finish["tokens"]["input"] = json!(second * 100_000);
+            parts.push(finish);
+            let reply = json!({"role": "assistant", "parentID": "msg_a0001", "modelID": "claude-sonnet-4-6"});
+            client.message("a", second, reply, &parts);
+        }
+        (
+            client.rows(&[], "calls skills"),
+            columns(client.machine.json(&["why"])["tools"].as_array().unwrap(), "name tokens"),
+        )
+    };
+    let tools = json!([["bash", 100_000], ["skill", 100_000], ["grep", 75_000], ["read", 25_000]]);
+    for scale in [100, 50_000] {
+        assert_eq!(facts(scale), (json!([[4, ["lint"]]]), tools.clone()), "{scale}");
+    }
+}
+
+#[test]
 fn an_unknown_schema_is_said_and_loses_nothing() {
     let client = Client::new("");
     client.session("a", None).build("a", 1).machine.ok(&["scan"]);

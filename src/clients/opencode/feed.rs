@@ -48,18 +48,24 @@ fn record(Stored { id, message, parts, logged }: &Stored, is_kept: impl Fn(&[u8]
     record.extend_from_slice(br#","message":"#);
     record.extend_from_slice(message);
     record.extend_from_slice(br#","parts":["#);
-    for (at, part) in parts.iter().enumerate().filter(|(_, part)| is_kept(part)) {
-        let is_tool = |other: &Vec<u8>| memmem::find(other, br#""callID""#).is_some();
-        // Results are most of the bytes, and their sizes matter only where several tools share a prompt's growth.
-        match before_state(part).filter(|_| !parts[..at].iter().chain(&parts[at + 1..]).any(is_tool)) {
+    for (at, part) in parts.iter().enumerate() {
+        let start = record.len();
+        match sufficient_head(parts, at) {
             Some(head) => record.extend(head.iter().chain(br#","state":{}}"#)),
             None => record.extend_from_slice(part),
         }
-        record.push(b',');
+        if is_kept(&record[start..]) { record.push(b',') } else { record.truncate(start) }
     }
     record.pop_if(|last| *last == b',');
     record.extend_from_slice(b"]}");
     record
+}
+
+/// The start of one of a message's parts, if the rest has no bearing on cost. Results are most of the bytes, and
+/// their sizes matter only where several tools share a prompt's growth.
+pub fn sufficient_head(parts: &[Vec<u8>], at: usize) -> Option<&[u8]> {
+    let is_tool = |other: &Vec<u8>| memmem::find(other, br#""callID""#).is_some();
+    before_state(&parts[at]).filter(|_| !parts[..at].iter().chain(&parts[at + 1..]).any(is_tool))
 }
 
 /// The start of a tool's part, if that leaves no doubt that the rest names no skill and no subagent.

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::feed::{self, Stored};
 use super::log::Log;
 use super::spread::spread;
-use super::tables::{Tables, Undone};
+use super::tables::{Rows, Tables};
 use super::thread::Thread;
 use super::wire::Session;
 use crate::clients::{Aside, Intake};
@@ -134,21 +134,22 @@ impl Visit<'_> {
     ) -> Result<Option<Vec<Name>>> {
         let Self { tables, log, session } = *self;
         // What is undone after the first reading has been read before.
-        let (continues, mut undone) = if place.since == Time::default() {
+        let (continues, mut rows) = if place.since == Time::default() {
             (tables.fork_point(session)?, tables.undone(&session.id)?)
         } else {
-            (None, Undone::default())
+            (None, Rows::default())
         };
-        let mut messages = undone.messages;
-        messages.append(&mut tables.messages(&session.id, place.since.max(session.time.created))?);
+        tables.load(session, place.since, &mut rows)?;
         let (mut thread, mut children) = (place.thread.clone(), Vec::new());
         feed::session(&mut thread, session, continues.as_deref(), intake);
-        let (mut messages, mut last_time) = (messages.into_iter().peekable(), Time::MIN);
+        let (mut messages, mut last_time) =
+            (std::mem::take(&mut rows.messages).into_iter().peekable(), Time::MIN);
         while let Some(((time, id), message)) = messages.next() {
             if !intake.checkpoint(&|| cursor(place)) {
                 return Ok(None);
             }
-            let parts = tables.parts(&id, undone.parts.remove(&id).unwrap_or_default())?;
+            let is_enough = |parts: &[Vec<u8>], at| feed::sufficient_head(parts, at).is_some();
+            let parts = tables.take_parts(&mut rows, &id, is_enough)?;
             let next = messages.peek().map_or(Time::MAX, |((time, _), _)| *time);
             let logged = log.command_before(&session.id, time, next);
             let before = thread.clone();

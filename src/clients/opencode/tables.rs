@@ -5,15 +5,15 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use rusqlite::config::DbConfig;
-use rusqlite::types::Value;
-use rusqlite::{Connection, OptionalExtension, Row, Transaction};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rusqlite::types::{Value, ValueRef};
+use rusqlite::{Connection, MAIN_DB, OptionalExtension, Row, Transaction};
+use rustc_hash::FxHashSet;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::wire::{Created, Session};
 use crate::clients::database;
-use crate::model::{Key, Name, Time};
+use crate::model::{Key, KeyMap, Name, Time};
 
 const UNKNOWN_LAYOUT: &str = "its tables are not laid out as in OpenCode 1.2 to 1.19, \
     so it waits for a cmdmeter that knows them";
@@ -37,23 +37,36 @@ const FINGERPRINT: &str = "SELECT concat_ws(' ',
     (SELECT concat_ws(' ', max(time_updated), total(octet_length(data))) FROM part WHERE message_id =
         (SELECT id FROM message WHERE session_id = ?1 ORDER BY time_created DESC, id DESC LIMIT 1)))";
 
+/// SQLite reads all of a value that is selected, so a long one is not.
+const PARTS: &str =
+    "SELECT message_id, id, rowid, iif(octet_length(data) > ?1, NULL, ifnull(data, '')) FROM part";
+/// A part up to this size lies in one page.
+const LONG_PART_BYTES: u32 = 4000;
+const HEAD_BYTES: usize = 256;
+/// How a third of all parts end. They tell nothing.
+const STEP_START: &[u8] = br#""type":"step-start"}"#;
+
 /// A fork names no origin, but its copies keep their times.
 const LAST_COPIED: &str = "SELECT max(time_created) FROM message WHERE session_id = ? AND time_created < ?";
 const ORIGINAL: &str = "SELECT coalesce(iif(json_valid(data), data ->> 'parentID', NULL), message.id)
     FROM session CROSS JOIN message ON message.session_id = session.id
     WHERE session.time_created <= ?1 AND message.time_created = ?1 ORDER BY session.rowid DESC LIMIT 1";
 
-/// JSON by its row's id.
-pub type Rows = BTreeMap<String, Vec<u8>>;
 /// JSON by its row's time and id.
 pub type Messages = BTreeMap<(Time, String), Vec<u8>>;
 
-/// The last state of the rows that an undo has deleted.
+/// Some of a session's rows.
 #[derive(Default)]
-pub struct Undone {
+pub struct Rows {
     pub messages: Messages,
-    /// By their message's id.
-    pub parts: FxHashMap<String, Rows>,
+    /// By their message, then by their id.
+    parts: KeyMap<BTreeMap<String, Part>>,
+}
+
+struct Part {
+    json: Vec<u8>,
+    /// The row that has all of it, if this is only its start.
+    cut_from: Option<i64>,
 }
 
 pub struct Tables {
@@ -142,28 +155,65 @@ impl Tables {
             .flatten())
     }
 
-    pub fn messages(&self, session: &str, since: Time) -> Result<Messages> {
-        let sql = "SELECT time_created, id, data FROM message WHERE session_id = ? AND time_created >= ?";
+    /// Adds the messages from `since` on, and their parts. It is quicker at all of a session's than at most of them.
+    pub fn load(&self, session: &Session, since: Time, rows: &mut Rows) -> Result<()> {
+        const MESSAGES: &str = "FROM message WHERE session_id = :session AND time_created >= :since";
+        let (id, is_whole) = (session.id.as_str(), since <= session.time.created);
+        let since = since.max(session.time.created).0;
+        let mut query = self.db.prepare_cached(&format!("SELECT time_created, id, data {MESSAGES}"))?;
         let message = |row: &Row| Ok(((time(row, 0)?, row.get(1)?), bytes(row, 2)?.to_vec()));
-        Ok(self.db.prepare_cached(sql)?.query_map((session, since.0), message)?.collect::<Result<_, _>>()?)
+        rows.messages.append(&mut query.query_map((id, since), message)?.collect::<Result<_, _>>()?);
+
+        let mut query;
+        let mut parts = if is_whole {
+            query = self.db.prepare_cached(&format!("{PARTS} WHERE session_id = ?"))?;
+            query.query((LONG_PART_BYTES, id))?
+        } else {
+            query = self.db.prepare_cached(&format!("{PARTS} WHERE message_id IN (SELECT id {MESSAGES})"))?;
+            query.query((LONG_PART_BYTES, id, since))?
+        };
+        while let Some(row) = parts.next()? {
+            let part = match row.get_ref(3)? {
+                ValueRef::Null => self.part(row.get(2)?, HEAD_BYTES)?,
+                _ if bytes(row, 3)?.ends_with(STEP_START) => continue,
+                _ => Part { json: bytes(row, 3)?.to_vec(), cut_from: None },
+            };
+            rows.parts.entry(message_key(bytes(row, 0)?)).or_default().insert(row.get(1)?, part);
+        }
+        Ok(())
     }
 
-    /// In the order of their ids, with those of the `undone` ones that are gone.
-    pub fn parts(&self, message: &str, mut undone: Rows) -> Result<Vec<Vec<u8>>> {
-        let mut query =
-            self.db.prepare_cached("SELECT id, data FROM part WHERE message_id = ? ORDER BY id")?;
-        let (mut rows, mut parts) = (query.query([message])?, Vec::new());
-        while let Some(row) = rows.next()? {
-            let json = bytes(row, 1)?.to_vec();
-            if undone.is_empty() { parts.push(json) } else { _ = undone.insert(row.get(0)?, json) }
+    /// A message's parts in the order of their ids. A long one stays cut short if `is_enough` says so of all the
+    /// parts and its place among them.
+    pub fn take_parts(
+        &self,
+        rows: &mut Rows,
+        message: &str,
+        is_enough: impl Fn(&[Vec<u8>], usize) -> bool,
+    ) -> Result<Vec<Vec<u8>>> {
+        let (mut parts, mut cut) = (Vec::new(), Vec::new());
+        for part in rows.parts.remove(&message_key(message)).unwrap_or_default().into_values() {
+            cut.extend(part.cut_from.map(|row| (parts.len(), row)));
+            parts.push(part.json);
         }
-        parts.extend(undone.into_values());
+        // The rest of one part can show that more is needed of another.
+        while let Some(next) = cut.iter().position(|&(at, _)| !is_enough(&parts, at)) {
+            let (at, row) = cut.swap_remove(next);
+            parts[at] = self.part(row, usize::MAX)?.json;
+        }
         Ok(parts)
     }
 
-    /// Deleted rows survive in the table of events, which 1.2 lacks.
-    pub fn undone(&self, session: &str) -> Result<Undone> {
-        let (mut undone, mut removed) = (Undone::default(), FxHashSet::default());
+    fn part(&self, row: i64, most_bytes: usize) -> Result<Part> {
+        let whole = self.db.blob_open(MAIN_DB, "part", "data", row, true)?;
+        let mut json = vec![0; whole.len().min(most_bytes)];
+        whole.read_at_exact(&mut json, 0)?;
+        Ok(Part { cut_from: (json.len() < whole.len()).then_some(row), json })
+    }
+
+    /// The last state of the rows that an undo has deleted. They survive in the table of events, which 1.2 lacks.
+    pub fn undone(&self, session: &str) -> Result<Rows> {
+        let (mut undone, mut removed) = (Rows::default(), FxHashSet::default());
         if !self.names.contains("event") {
             return Ok(undone);
         }
@@ -184,7 +234,8 @@ impl Tables {
             if let Some((Ids { id, message: Some(message), .. }, json)) = event.part.and_then(with_ids)
                 && (removed.contains(&message) || removed.contains(&id))
             {
-                undone.parts.entry(message).or_default().insert(id, json.into());
+                let part = Part { json: json.into(), cut_from: None };
+                undone.parts.entry(message_key(message)).or_default().insert(id, part);
             }
         })?;
         Ok(undone)
@@ -225,6 +276,10 @@ struct Ids {
 #[derive(Deserialize)]
 struct Times {
     created: Option<Time>,
+}
+
+fn message_key(id: impl AsRef<[u8]>) -> Key {
+    Key::of("message").and(id)
 }
 
 fn with_ids(row: &RawValue) -> Option<(Ids, &str)> {
