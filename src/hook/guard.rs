@@ -97,23 +97,20 @@ fn between_calls(hook: &Hook, run: &Run) -> Result<()> {
     }
 }
 
-/// A quick model makes several calls before a lagging transcript shows their turn, so a tool that comes
-/// right after its prompt waits for that.
-fn await_run(hook: &Hook, names: TurnNames, mut is_read: bool) -> Result<Option<Run>> {
-    let event = &hook.firing.event;
-    let lagging_since = event.time.unwrap_or_else(Time::now).plus_ms(-LAG_MS);
-    loop {
-        if is_read && let Some(run) = current_run(hook, names)? {
-            return Ok(Some(run));
-        }
-        let is_due = event.lag == Lag::WholeTurn
-            && hook.ledger.moment(last_prompt(names.latest))? > Some(lagging_since);
-        if !is_due || !hook.process.clock.wait() {
-            return Ok(None);
-        }
-        let session = Session::find(hook.firing, &hook.process.env);
-        is_read = session.map(|session| session.read(hook)).transpose()? == Some(true);
+/// A quick model makes several calls before a lagging transcript shows their turn, or the skill whose limits they
+/// are under. So a tool that comes right after its prompt waits until that has been written.
+fn await_run(hook: &Hook, names: TurnNames, is_read: bool) -> Result<Option<Run>> {
+    let look = |is_read| if is_read { current_run(hook, names) } else { Ok(None) };
+    let (run, event) = (look(is_read)?, &hook.firing.event);
+    let Some(fired) = event.time.filter(|_| event.lag == Lag::WholeTurn) else { return Ok(run) };
+    if run.as_ref().is_some_and(|run| run.invocations().next().is_some())
+        || hook.ledger.moment(last_prompt(names.latest))? < Some(fired.plus_ms(-LAG_MS))
+    {
+        return Ok(run);
     }
+    let find = || Session::find(hook.firing, &hook.process.env);
+    while find().and_then(|session| session.written()) < Some(fired) && hook.process.clock.wait() {}
+    look(find().map(|session| session.read(hook)).transpose()? == Some(true))
 }
 
 /// `None` while the transcript does not show it. The run before it must not be judged in its place.

@@ -8,6 +8,7 @@ use super::{Firing, Hook};
 use crate::clients::hooks::is_plain_name;
 use crate::config::Env;
 use crate::ingest::{self, Found};
+use crate::model::Time;
 use crate::text::counted;
 
 pub struct Session {
@@ -36,6 +37,11 @@ impl Session {
         let agent = event.agent_transcript.clone().filter(is_new).filter(is_usable);
         roots.extend(agent);
         Some(Self { transcript, roots })
+    }
+
+    /// When the transcript last changed.
+    pub fn written(&self) -> Option<Time> {
+        self.transcript.metadata().and_then(|file| file.modified()).ok().map(Time::from)
     }
 
     /// Takes the new lines into the ledger. False if some were left for lack of time.

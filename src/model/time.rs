@@ -1,5 +1,6 @@
 use std::fmt;
 use std::ops::Range;
+use std::time::SystemTime;
 
 use chrono::{DateTime, SecondsFormat, Utc};
 use serde::{Deserialize, Serialize};
@@ -38,6 +39,12 @@ impl Time {
     #[must_use]
     pub fn plus_ms(self, ms: i64) -> Self {
         Self(self.0.saturating_add(ms))
+    }
+}
+
+impl From<SystemTime> for Time {
+    fn from(time: SystemTime) -> Self {
+        Self(DateTime::<Utc>::from(time).timestamp_millis())
     }
 }
 

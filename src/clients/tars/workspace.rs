@@ -5,7 +5,6 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use chrono::{DateTime, Utc};
 use serde::Deserialize;
 use smol_str::StrExt;
 
@@ -107,7 +106,7 @@ impl From<&Installed> for Skill {
         let written = fs::metadata(&installed.definition).and_then(|file| file.modified()).ok();
         Self {
             invocation: installed.with_revision(),
-            written: written.map(|time| Time(DateTime::<Utc>::from(time).timestamp_millis())),
+            written: written.map(Time::from),
             slug: slug(own_name(installed)),
             words: words.iter().map(|word| word.trim_start_matches('/').to_lowercase_smolstr()).collect(),
         }

@@ -5,7 +5,6 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::Result;
-use chrono::{DateTime, Utc};
 
 use super::{Checkup, Doctor, PLUGIN, ago};
 use crate::clients::Client;
@@ -42,7 +41,7 @@ impl Doctor<'_> {
                 None => checkup.problem("its script was changed, or is from another release", &install),
             }
             let modified = fs::metadata(file.path()).and_then(|file| file.modified()).ok();
-            installed_at = modified.map(|time| Time(DateTime::<Utc>::from(time).timestamp_millis()));
+            installed_at = modified.map(Time::from);
             file.obstacle(self.env)
         } else if self.has_plugin(client) {
             checkup.fact("hook", "installed by the plugin");

@@ -186,29 +186,39 @@ fn copilot_is_interrupted_but_never_given_an_approval_nor_stopped_for_an_earlier
 }
 
 #[test]
-fn a_tool_right_after_its_prompt_waits_for_the_transcript_and_a_later_one_does_not() {
-    let (machine, stops) = recorded("copilot/single-command", "agentStop");
-    let at = |ms: i64| json!({"sessionId": stops[0]["sessionId"], "timestamp": stops[0]["timestamp"].as_i64().unwrap() + ms});
-    let transcript = stops[0]["transcriptPath"].as_str().unwrap();
-    let aside = machine.root().join("unwritten");
-    fs::rename(transcript, &aside).unwrap();
-    let machine = machine.clock(&[("waiting", NEVER)]);
-    machine.configure("[guard]\nstop_run = 0.0001");
-    machine.hook(&["copilot", "userPromptSubmitted"], at(-500));
-    let ask = |ms| machine.hook(&["copilot", "permissionRequest"], at(ms));
-    assert_eq!(ask(60_000).stdout, "");
+fn a_tool_right_after_its_prompt_waits_for_its_turn_and_skill_and_a_later_one_does_not() {
+    for first_missing in ["user.message", "tool.execution_complete"] {
+        let (machine, stops) = recorded("copilot/single-command", "agentStop");
+        let at = |ms: i64| json!({"sessionId": stops[0]["sessionId"], "timestamp": stops[0]["timestamp"].as_i64().unwrap() + ms});
+        let transcript = stops[0]["transcriptPath"].as_str().unwrap();
+        let (whole, aside) = (fs::read_to_string(transcript).unwrap(), machine.root().join("unwritten"));
+        fs::rename(transcript, &aside).unwrap();
+        let written = whole.split_inclusive('\n').take_while(|line| !line.contains(first_missing));
+        fs::write(transcript, written.collect::<String>()).unwrap();
+        fs::File::options()
+            .write(true)
+            .open(transcript)
+            .unwrap()
+            .set_modified(std::time::UNIX_EPOCH)
+            .unwrap();
+        let machine = machine.clock(&[("waiting", NEVER)]);
+        machine.configure("[guard]\nstop_run = 100\n[guard.commands]\n'modernize:*' = { stop_run = 0.0001 }");
+        machine.hook(&["copilot", "userPromptSubmitted"], at(-500));
+        let ask = |ms| machine.hook(&["copilot", "permissionRequest"], at(ms));
+        assert_eq!(ask(60_000).stdout, "");
 
-    let ledger = rusqlite::Connection::open(machine.state().join("ledger.db")).unwrap();
-    ledger.execute("DELETE FROM meta WHERE name = 'guard'", []).unwrap();
-    let denial = std::thread::scope(|scope| {
-        let hook = scope.spawn(|| ask(0));
-        eventually("the first look", || {
-            ledger.prepare("SELECT 1 FROM meta WHERE name = 'guard'").unwrap().exists([]).unwrap()
+        let ledger = rusqlite::Connection::open(machine.state().join("ledger.db")).unwrap();
+        ledger.execute("DELETE FROM meta WHERE name = 'guard'", []).unwrap();
+        let denial = std::thread::scope(|scope| {
+            let hook = scope.spawn(|| ask(0));
+            eventually("the first look", || {
+                ledger.prepare("SELECT 1 FROM meta WHERE name = 'guard'").unwrap().exists([]).unwrap()
+            });
+            fs::rename(&aside, transcript).unwrap();
+            reply(&hook.join().unwrap())
         });
-        fs::rename(&aside, transcript).unwrap();
-        reply(&hook.join().unwrap())
-    });
-    assert_eq!(denial["behavior"], "deny");
+        assert!(denial["message"].to_string().contains("stopped /modernize:build"), "{denial}");
+    }
 }
 
 fn runaway() -> Transcript {
