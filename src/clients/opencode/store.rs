@@ -148,8 +148,7 @@ impl Visit<'_> {
             if !intake.checkpoint(&|| cursor(place)) {
                 return Ok(None);
             }
-            let is_enough = |parts: &[Vec<u8>], at| feed::sufficient_head(parts, at).is_some();
-            let parts = tables.take_parts(&mut rows, &id, is_enough)?;
+            let parts = tables.take_parts(&mut rows, &id)?;
             let next = messages.peek().map_or(Time::MAX, |((time, _), _)| *time);
             let logged = log.command_before(&session.id, time, next);
             let before = thread.clone();

@@ -11,6 +11,7 @@ use rustc_hash::FxHashSet;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use super::feed::sufficient_head;
 use super::wire::{Created, Session};
 use crate::clients::database;
 use crate::model::{Key, KeyMap, Name, Time};
@@ -37,7 +38,7 @@ const FINGERPRINT: &str = "SELECT concat_ws(' ',
     (SELECT concat_ws(' ', max(time_updated), total(octet_length(data))) FROM part WHERE message_id =
         (SELECT id FROM message WHERE session_id = ?1 ORDER BY time_created DESC, id DESC LIMIT 1)))";
 
-/// SQLite reads all of a value that is selected, so a long one is not.
+/// A long part comes as null, since SQLite would read all of it to return it.
 const PARTS: &str =
     "SELECT message_id, id, rowid, iif(octet_length(data) > ?1, NULL, ifnull(data, '')) FROM part";
 /// A part up to this size lies in one page.
@@ -155,7 +156,7 @@ impl Tables {
             .flatten())
     }
 
-    /// Adds the messages from `since` on, and their parts. It is quicker at all of a session's than at most of them.
+    /// Adds the messages from `since` on, and their parts.
     pub fn load(&self, session: &Session, since: Time, rows: &mut Rows) -> Result<()> {
         const MESSAGES: &str = "FROM message WHERE session_id = :session AND time_created >= :since";
         let (id, is_whole) = (session.id.as_str(), since <= session.time.created);
@@ -164,6 +165,7 @@ impl Tables {
         let message = |row: &Row| Ok(((time(row, 0)?, row.get(1)?), bytes(row, 2)?.to_vec()));
         rows.messages.append(&mut query.query_map((id, since), message)?.collect::<Result<_, _>>()?);
 
+        // Looking parts up by their session is quicker than by each message, but finds the older ones too.
         let mut query;
         let mut parts = if is_whole {
             query = self.db.prepare_cached(&format!("{PARTS} WHERE session_id = ?"))?;
@@ -183,21 +185,15 @@ impl Tables {
         Ok(())
     }
 
-    /// A message's parts in the order of their ids. A long one stays cut short if `is_enough` says so of all the
-    /// parts and its place among them.
-    pub fn take_parts(
-        &self,
-        rows: &mut Rows,
-        message: &str,
-        is_enough: impl Fn(&[Vec<u8>], usize) -> bool,
-    ) -> Result<Vec<Vec<u8>>> {
+    /// A message's parts in the order of their ids. A long one stays cut short if its start is sufficient.
+    pub fn take_parts(&self, rows: &mut Rows, message: &str) -> Result<Vec<Vec<u8>>> {
         let (mut parts, mut cut) = (Vec::new(), Vec::new());
         for part in rows.parts.remove(&message_key(message)).unwrap_or_default().into_values() {
             cut.extend(part.cut_from.map(|row| (parts.len(), row)));
             parts.push(part.json);
         }
         // The rest of one part can show that more is needed of another.
-        while let Some(next) = cut.iter().position(|&(at, _)| !is_enough(&parts, at)) {
+        while let Some(next) = cut.iter().position(|&(at, _)| sufficient_head(&parts, at).is_none()) {
             let (at, row) = cut.swap_remove(next);
             parts[at] = self.part(row, usize::MAX)?.json;
         }
