@@ -65,7 +65,7 @@ impl<'a> Writer<'a> {
         if self.weight >= self.batch_weight { self.write_batch() } else { Ok(()) }
     }
 
-    /// For a long scan to call between pieces: commits when it is time, or when a hook needs the ledger.
+    /// For a long scan to call between pieces: commits when it is time, or when another process needs the ledger.
     pub fn give_way(&mut self) -> Result<()> {
         let Some(&(_, since)) = self.writing.as_ref() else { return Ok(()) };
         let [shortest, longest] = TRANSACTION_TIME;
@@ -73,6 +73,9 @@ impl<'a> Writer<'a> {
         if is_awaited || since.elapsed() >= (since - self.began).clamp(shortest, longest) {
             self.end_transaction()?;
             self.ledger.fit_cache()?;
+            if is_awaited {
+                self.ledger.use_log();
+            }
             let paused = Instant::now();
             while self.ledger.is_awaited() && paused.elapsed() < TURN_TIME {
                 thread::sleep(TURN_TIME / 30);
@@ -94,11 +97,11 @@ impl<'a> Writer<'a> {
         if !self.cursors.is_empty() {
             self.write_batch()?;
         }
-        self.end_transaction()
+        self.end_transaction().map(|()| self.ledger.use_log())
     }
 
     fn end_transaction(&mut self) -> Result<()> {
-        self.writing.take().map_or(Ok(()), |(writing, _)| writing.commit()).map(|()| self.ledger.use_log())
+        self.writing.take().map_or(Ok(()), |(writing, _)| writing.commit())
     }
 
     fn write_batch(&mut self) -> Result<()> {
@@ -117,5 +120,29 @@ impl<'a> Writer<'a> {
             self.ledger.save_cursor(source.key, source.client.name(), &cursor)?;
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_first_scan_turns_the_log_on_only_for_another_process() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("ledger.db");
+        let (ledger, config) = (Ledger::open(&path).unwrap(), Config::default());
+        let mut writer = Writer::new(&ledger, &config, &Found::default());
+        let mut logs_after_a_long_transaction = || {
+            writer.writing = Some((ledger.begin().unwrap(), Instant::now() - TRANSACTION_TIME[1]));
+            writer.give_way().unwrap();
+            assert!(writer.writing.is_none());
+            let reader = rusqlite::Connection::open(&path).unwrap();
+            reader.pragma_query_value(None, "journal_mode", |row| row.get(0)) == Ok("wal".to_owned())
+        };
+        assert!(!logs_after_a_long_transaction());
+        let other = std::fs::File::open(path.with_extension("waiting")).unwrap();
+        other.lock_shared().unwrap();
+        assert!(logs_after_a_long_transaction());
     }
 }

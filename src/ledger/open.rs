@@ -39,6 +39,8 @@ impl Ledger {
     /// Opens the ledger, creating or migrating it as needed.
     pub fn open(path: &Path) -> Result<Self> {
         let open = || {
+            // A first scan keeps even readers out until it sees one waiting.
+            let _waiting = Waiting::beside(path).and_then(Waiting::join);
             let ledger = Self { db: connect(path, CLI_PATIENCE)?, waiting: Waiting::beside(path) };
             let is_new = format_of(&ledger.db)? == 0;
             ledger.upgrade(path)?;
@@ -80,7 +82,7 @@ impl Ledger {
     }
 
     /// Turns the write-ahead log on, so that readers and the writer do not wait for each other. A new ledger
-    /// goes without until its first scan commits, which is then written once and not twice.
+    /// goes without while its first scan has it alone, which is then written once and not twice.
     pub fn use_log(&self) {
         // This fails while another process is at work. The ledger is as safe without, and the next one tries again.
         _ = self.db.pragma_update(None, "journal_mode", "WAL");

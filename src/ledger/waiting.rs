@@ -1,5 +1,5 @@
-//! Lets a long scan see that a hook needs the ledger. Each commit rewrites much of every index, so a scan
-//! commits rarely, but a hook can wait only a moment.
+//! Lets a long scan see that another process needs the ledger. Each commit rewrites much of every index, so a
+//! scan commits rarely, but a hook can wait only a moment.
 
 use std::fs::File;
 use std::path::Path;
@@ -7,7 +7,7 @@ use std::path::Path;
 use super::Ledger;
 use crate::files::private_file;
 
-/// A file beside the ledger, on which every running hook holds a shared lock.
+/// A file beside the ledger, on which a hook holds a shared lock while it runs, and a command while it opens.
 pub struct Waiting(File);
 
 impl Waiting {
@@ -22,7 +22,7 @@ impl Waiting {
 }
 
 impl Ledger {
-    /// Whether a hook is running. Not for hooks to ask.
+    /// Whether another process holds that lock. Not for hooks to ask.
     pub fn is_awaited(&self) -> bool {
         self.waiting.as_ref().is_some_and(|Waiting(file)| match file.try_lock() {
             Ok(()) => file.unlock().is_err(),

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::process::Stdio;
+use std::time::Duration;
 
 use rusqlite::Connection;
 
@@ -59,6 +60,24 @@ fn several_at_once_count_and_warn_once() {
         assert!(done.code == 0 && done.stderr.lines().count() <= 1, "{done:?}");
         assert_eq!(done.stdout, machine.ok(&["report"]));
     }
+}
+
+#[test]
+fn a_command_that_a_first_scan_keeps_out_says_that_it_is_waiting() {
+    let machine = with_runs(3);
+    machine.ok(&["scan"]);
+    let scan = Connection::open(machine.state().join("ledger.db")).unwrap();
+    scan.execute_batch("PRAGMA journal_mode = DELETE; BEGIN EXCLUSIVE").unwrap();
+    let mut report = machine.command(CLI, &["report", "--no-scan"]).stdout(Stdio::null()).spawn().unwrap();
+    let waiting = fs::File::open(machine.state().join("ledger.waiting")).unwrap();
+    while waiting.try_lock().is_ok() {
+        waiting.unlock().unwrap();
+        assert_eq!(report.try_wait().unwrap(), None, "it gave up unnoticed");
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    drop(scan);
+    assert!(report.wait().unwrap().success());
+    assert_whole(&machine, 3);
 }
 
 #[cfg(unix)]
