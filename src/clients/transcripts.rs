@@ -57,6 +57,12 @@ pub trait Transcripts {
     /// `None` if this client did not write it.
     fn recognises(&self, path: &Path, head: &[u8]) -> Option<Form>;
 
+    /// The session that a source is part of, going by its path. Say it where the paths do not sort by
+    /// time: a scan then reads the sources session by session, oldest first.
+    fn session_at<'a>(&self, _path: &'a Path) -> Option<&'a str> {
+        None
+    }
+
     /// For a transcript that the user pointed at, the files and folders nearby that may hold the rest of its
     /// session, such as its subagents. They may hold other sessions too: those are left out.
     fn neighbours(&self, _path: &Path) -> Vec<PathBuf> {

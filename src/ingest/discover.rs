@@ -3,9 +3,11 @@
 use std::fs::{self, File, Metadata};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::Context;
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 use walkdir::WalkDir;
 
 use super::companions;
@@ -23,6 +25,7 @@ pub struct Source {
     /// A hash of the path. It finds the cursor, and is in no fact.
     pub key: Key,
     pub size: u64,
+    pub modified: Option<SystemTime>,
     /// Changes whenever the content may have.
     pub stamp: Key,
     pub limit: Limit,
@@ -146,8 +149,20 @@ impl Found {
         self
     }
 
-    pub(super) fn beyond(&self, read: &KnownSources) -> impl Iterator<Item = &Source> {
-        self.sources.iter().filter(|source| read.get(&source.key) != Some(&Some(source.version())))
+    /// The sources that have something new, in the order that leaves the least to be folded twice: a session
+    /// with its subagents, and before its forks.
+    pub(super) fn beyond(&self, read: &KnownSources) -> Vec<&Source> {
+        let is_new = |source: &&Source| read.get(&source.key) != Some(&Some(source.version()));
+        let mut sources: Vec<_> = self.sources.iter().filter(is_new).collect();
+        let mut sessions = FxHashMap::default();
+        sources.sort_by_cached_key(|Source { client, path, modified, .. }| {
+            let session = client.session_at(path)?;
+            Some((
+                *sessions.entry(session).or_insert((path.parent().map(Path::as_os_str), modified)),
+                session,
+            ))
+        });
+        sources
     }
 
     #[must_use]
@@ -205,6 +220,7 @@ impl Found {
                     form,
                     key,
                     size: file.len(),
+                    modified: file.modified().ok(),
                     stamp,
                     limit: Limit::Whole,
                 });
@@ -221,7 +237,7 @@ pub(super) fn is_absence(error: &io::Error) -> bool {
 }
 
 fn stamp(start: Key, file: &Metadata) -> Key {
-    let modified = file.modified().ok().and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok());
+    let modified = file.modified().ok().and_then(|time| time.duration_since(SystemTime::UNIX_EPOCH).ok());
     let stamp =
         start.and(file.len().to_le_bytes()).and(modified.unwrap_or_default().as_nanos().to_le_bytes());
     // A copy can keep a file's size and modification time, but not this time.
@@ -241,4 +257,33 @@ pub fn head(path: &Path) -> Vec<u8> {
         let _ = File::open(path).and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut head));
     }
     head
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    #[test]
+    fn a_projects_sessions_are_read_oldest_first_each_with_its_subagents() {
+        let home = tempfile::tempdir().unwrap();
+        let projects = home.path().join(".claude/projects");
+        let files = [
+            ("a/z.jsonl", 2),
+            ("a/z/subagents/agent-1.jsonl", 9),
+            ("a/y.jsonl", 3),
+            ("a/y/subagents/agent-1.jsonl", 1),
+            ("b/x.jsonl", 1),
+        ];
+        for (name, second) in files {
+            let path = projects.join(name);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            let written = SystemTime::UNIX_EPOCH + Duration::from_secs(second);
+            File::create(path).unwrap().set_modified(written).unwrap();
+        }
+        let found = Found::in_home(&Env::at(home.path()));
+        let order: Vec<_> = found.beyond(&KnownSources::default()).iter().map(|it| it.path.clone()).collect();
+        assert_eq!(order, files.map(|(name, _)| projects.join(name)));
+    }
 }

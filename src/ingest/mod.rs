@@ -33,8 +33,11 @@ type Job<'a> = (&'a Source, Option<Cursor>);
 pub fn scan(ledger: &Ledger, config: &Config, found: &Found, progress: &dyn Fn(u64, u64)) -> Result<Summary> {
     let known = ledger.known_sources()?;
     let cursor = |key| if known.contains_key(&key) { ledger.cursor(key) } else { Ok(None) };
-    let jobs: Vec<Job> =
-        found.beyond(&known).map(|source| Ok((source, cursor(source.key)?))).collect::<Result<_>>()?;
+    let jobs: Vec<Job> = found
+        .beyond(&known)
+        .into_iter()
+        .map(|source| Ok((source, cursor(source.key)?)))
+        .collect::<Result<_>>()?;
     let unread = |(source, cursor): &Job| {
         source.size.saturating_sub(cursor.as_ref().map_or(0, |cursor| cursor.position))
     };
@@ -43,7 +46,6 @@ pub fn scan(ledger: &Ledger, config: &Config, found: &Found, progress: &dyn Fn(u
     if !jobs.is_empty() {
         ledger.fit_cache()?;
         let jobs = Mutex::new(jobs.into_iter());
-        // Each client's in the order found, so that parents tend to come before their children.
         let next_job = &|| jobs.lock().ok()?.next();
         rayon::in_place_scope(|scope| {
             let (sender, pieces) = mpsc::sync_channel(QUEUED_PIECES);

@@ -16,9 +16,7 @@ pub struct Ids {
 
 impl Ids {
     pub fn of_file(path: &Path) -> Self {
-        Self {
-            session: session_above(path).or_else(|| path.file_stem()?.to_str()).unwrap_or_default().into(),
-        }
+        Self { session: session_at(path).unwrap_or_default().into() }
     }
 
     pub fn complete_session(&mut self, session: &mut Text) {
@@ -37,6 +35,10 @@ impl Ids {
             *uuid = Text(format!("{stem}@{}", time.0).into());
         }
     }
+}
+
+pub fn session_at(path: &Path) -> Option<&str> {
+    session_above(path).or_else(|| path.file_stem()?.to_str())
 }
 
 /// The session in whose `subagents` folder a file lies.

@@ -91,6 +91,10 @@ impl Transcripts for Claude {
         lines.any(head::is_claudes).then_some(Form::Lines)
     }
 
+    fn session_at<'a>(&self, path: &'a Path) -> Option<&'a str> {
+        ids::session_at(path)
+    }
+
     /// Early versions kept subagents' files beside the session's own.
     fn neighbours(&self, path: &Path) -> Vec<PathBuf> {
         [vec![path.with_extension("")], super::files_beside(path, |name| name.starts_with("agent-"))].concat()
