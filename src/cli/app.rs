@@ -66,7 +66,7 @@ impl App {
         });
         bar.get().inspect(|bar| bar.finish_and_clear());
         let summary = summary.inspect(warn_of)?;
-        if summary.has_read() {
+        if summary.counts().lines > 0 {
             self.note_owner(ledger)?;
         }
         Ok(summary)

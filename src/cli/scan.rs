@@ -44,10 +44,10 @@ pub fn run(app: &App, args: Args, out: &mut dyn Write) -> Result<Exit> {
         writeln!(
             out,
             "Read {} in {} of {}; {} skipped.",
-            counted(sum(|stats| stats.lines), "new line"),
+            counted(summary.counts().lines, "new line"),
             grouped(sum(|stats| stats.files_read)),
             counted(sum(|stats| stats.files_found), "file"),
-            grouped(sum(|stats| stats.skipped_lines)),
+            grouped(summary.counts().skipped),
         )?;
     }
     if is_kept {
@@ -69,9 +69,9 @@ fn find(app: &App, paths: &[PathBuf]) -> Result<Found> {
     Ok(found)
 }
 
-fn megabytes_per_second(stats: &ClientStats) -> Option<f64> {
-    (stats.bytes > 0 && !stats.time.is_zero())
-        .then(|| (stats.bytes as f64 / 1e5 / stats.time.as_secs_f64()).round() / 10.0)
+fn megabytes_per_second(ClientStats { counts, time, .. }: &ClientStats) -> Option<f64> {
+    (counts.bytes > 0 && !time.is_zero())
+        .then(|| (counts.bytes as f64 / 1e5 / time.as_secs_f64()).round() / 10.0)
 }
 
 fn record(client: &str, stats: &ClientStats) -> Record {
@@ -79,9 +79,9 @@ fn record(client: &str, stats: &ClientStats) -> Record {
         ("client", client.into()),
         ("files", stats.files_found.into()),
         ("files_read", stats.files_read.into()),
-        ("bytes", stats.bytes.into()),
-        ("lines", stats.lines.into()),
-        ("skipped_lines", stats.skipped_lines.into()),
+        ("bytes", stats.counts.bytes.into()),
+        ("lines", stats.counts.lines.into()),
+        ("skipped_lines", stats.counts.skipped.into()),
         ("mb_per_s", megabytes_per_second(stats).into()),
     ]
 }
@@ -95,8 +95,8 @@ fn write_stats(summary: &Summary, format: Format, out: &mut dyn Write) -> Result
     let numbers = ["Files", "Read", "Bytes", "Lines", "Skipped lines", "MB/s"].map(Column::number);
     let mut table = Table::new([Column::text("Client")].into_iter().chain(numbers));
     for (client, stats) in &summary.clients {
-        let counts =
-            [stats.files_found, stats.files_read, stats.bytes, stats.lines, stats.skipped_lines].map(grouped);
+        let &ClientStats { files_found, files_read, counts, .. } = stats;
+        let counts = [files_found, files_read, counts.bytes, counts.lines, counts.skipped].map(grouped);
         let speed = megabytes_per_second(stats).map_or_else(|| "-".to_owned(), |speed| grouped(speed as u64));
         table.row([client.to_string()].into_iter().chain(counts).chain([speed]));
     }

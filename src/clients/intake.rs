@@ -1,6 +1,6 @@
 //! Where a client puts what it reads of a source that is not made of lines.
 
-use crate::jsonl::BadLine;
+use crate::jsonl::{BadLine, LineCounts};
 use crate::model::{Facts, Name};
 
 /// Takes what is read from a source, and saves it piece by piece.
@@ -33,9 +33,7 @@ pub trait Intake {
 #[derive(Default)]
 pub struct Aside {
     pub facts: Facts,
-    pub bytes: u64,
-    pub rows: u64,
-    pub skipped: u64,
+    pub counts: LineCounts,
 }
 
 impl Intake for Aside {
@@ -44,9 +42,7 @@ impl Intake for Aside {
     }
 
     fn count(&mut self, row: &[u8], outcome: Result<(), BadLine>) {
-        self.bytes += row.len() as u64;
-        self.rows += 1;
-        self.skipped += u64::from(outcome.is_err());
+        self.counts.add(row, outcome);
     }
 
     fn checkpoint(&mut self, _cursor: &dyn Fn() -> Vec<u8>) -> bool {

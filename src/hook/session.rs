@@ -53,7 +53,7 @@ impl Session {
         let summary = ingest::catch_up(ledger, config, &found, process.clock.reading_deadline())?;
         // The scan's own warnings give paths, and a transcript's path can hold its project's.
         let session = firing.event.session.as_deref().filter(|id| is_plain_name(id)).unwrap_or("?");
-        let skipped = summary.clients.values().map(|stats| stats.skipped_lines).sum();
+        let skipped = summary.counts().skipped;
         if skipped > 0 {
             process.log.write(format_args!("skipped {} of session {session}", counted(skipped, "bad line")));
         }

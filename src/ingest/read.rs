@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail};
 use super::Source;
 use super::discover::{Limit, is_absence};
 use crate::clients::{Aside, Form, Intake, Reading};
-use crate::jsonl::{self, BadLine, Line, Lines, MAX_LINE_BYTES};
+use crate::jsonl::{self, BadLine, Line, LineCounts, Lines, MAX_LINE_BYTES};
 use crate::ledger::Cursor;
 use crate::model::{Facts, Key, Name};
 
@@ -26,19 +26,10 @@ pub struct Piece<'a> {
     pub facts: Facts,
     /// `None` if the source could not be opened.
     pub cursor: Option<Cursor>,
-    pub work: Work,
+    pub counts: LineCounts,
+    pub time: Duration,
     pub problem: Option<String>,
     pub is_cut_short: bool,
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Work {
-    pub bytes: u64,
-    pub lines: u64,
-    pub skipped: u64,
-    /// Of the skipped lines, those over the size limit.
-    pub too_long: u64,
-    pub time: Duration,
 }
 
 /// Gives `send` the source's new facts piece by piece, until it returns false or `deadline` passes.
@@ -51,9 +42,9 @@ pub fn read<'a>(
     let (reader, stamp) = source.version();
     let saved = saved.filter(|saved| saved.reader == reader && saved.state.is_some());
     let cursor = Cursor { reader, stamp, size: source.size, ..Cursor::default() };
-    let (facts, work, began) = (Facts::default(), Work::default(), Instant::now());
+    let (facts, counts, began) = (Facts::default(), LineCounts::default(), Instant::now());
     let stopped = deadline.is_some_and(|deadline| began >= deadline);
-    let mut pass = Pass { source, send, deadline, cursor, facts, work, began, stopped };
+    let mut pass = Pass { source, send, deadline, cursor, facts, counts, began, stopped };
     let state = match source.form {
         Form::Lines => pass.lines(saved),
         Form::CompressedLines => pass.compressed_lines(),
@@ -76,7 +67,7 @@ struct Pass<'a, 'b> {
     deadline: Option<Instant>,
     cursor: Cursor,
     facts: Facts,
-    work: Work,
+    counts: LineCounts,
     began: Instant,
     stopped: bool,
 }
@@ -91,24 +82,20 @@ impl Intake for Pass<'_, '_> {
     }
 
     fn count(&mut self, row: &[u8], outcome: Result<(), BadLine>) {
-        self.work.bytes += row.len() as u64;
-        self.work.lines += 1;
-        self.work.skipped += u64::from(outcome.is_err());
+        self.counts.add(row, outcome);
     }
 
     fn threads(&self) -> usize {
         if self.deadline.is_some() { 1 } else { rayon::current_num_threads() }
     }
 
-    fn take_over(&mut self, Aside { facts, bytes, rows, skipped }: Aside) {
-        self.facts.append(facts);
-        self.work.bytes += bytes;
-        self.work.lines += rows;
-        self.work.skipped += skipped;
+    fn take_over(&mut self, aside: Aside) {
+        self.facts.append(aside.facts);
+        self.counts += aside.counts;
     }
 
     fn checkpoint(&mut self, state: &dyn Fn() -> Vec<u8>) -> bool {
-        if self.work.bytes >= PIECE_BYTES || self.work.lines >= PIECE_LINES {
+        if self.counts.bytes >= PIECE_BYTES || self.counts.lines >= PIECE_LINES {
             self.flush(Some(state()));
         }
         !self.stopped
@@ -163,7 +150,7 @@ impl Pass<'_, '_> {
                 Line::Unterminated(_) => break,
                 Line::TooLong => self.pass_over(),
             }
-            self.work.bytes += start + lines.position() - self.cursor.position;
+            self.counts.bytes += start + lines.position() - self.cursor.position;
             self.cursor.position = start + lines.position();
             lines.end_turn();
         }
@@ -176,7 +163,7 @@ impl Pass<'_, '_> {
         } else {
             self.feed(&mut *self.reader(None)?, &std::fs::read(&self.source.path)?, true);
         }
-        self.work.bytes = self.source.size;
+        self.counts.bytes = self.source.size;
         Ok(Vec::new())
     }
 
@@ -188,20 +175,19 @@ impl Pass<'_, '_> {
 
     fn feed(&mut self, reader: &mut dyn Reading, line: &[u8], may_be_glued: bool) {
         let line = jsonl::trim(line);
-        self.work.lines += 1;
+        self.counts.lines += 1;
         if !line.is_empty() && reader.feed(line, may_be_glued, &mut self.facts).is_err() {
-            self.work.skipped += 1;
+            self.counts.skipped += 1;
         }
     }
 
     fn pass_over(&mut self) {
-        self.count(&[], Err(BadLine));
-        self.work.too_long += 1;
+        self.counts += LineCounts { bytes: 0, lines: 1, skipped: 1, too_long: 1 };
     }
 
     fn flush(&mut self, state: Option<Vec<u8>>) {
-        let work = Work { time: self.began.elapsed(), ..std::mem::take(&mut self.work) };
-        self.cursor.skipped += work.skipped;
+        let (counts, time) = (std::mem::take(&mut self.counts), self.began.elapsed());
+        self.cursor.skipped += counts.skipped;
         let cursor = Some(Cursor { state, ..self.cursor.clone() });
         let mut facts = std::mem::take(&mut self.facts);
         if let Limit::Turns(wanted) = &self.source.limit {
@@ -210,8 +196,15 @@ impl Pass<'_, '_> {
             facts.totals.clear();
         }
         facts.sign(&Name::new_static(self.source.client.name()), self.cursor.reader);
-        let piece =
-            Piece { source: self.source, facts, cursor, work, problem: None, is_cut_short: self.stopped };
+        let piece = Piece {
+            source: self.source,
+            facts,
+            cursor,
+            counts,
+            time,
+            problem: None,
+            is_cut_short: self.stopped,
+        };
         let is_wanted = (self.send)(piece);
         self.began = Instant::now();
         self.stopped = !is_wanted || self.deadline.is_some_and(|deadline| self.began >= deadline);
@@ -219,13 +212,13 @@ impl Pass<'_, '_> {
 
     /// Keeps what was read before the error, and reports it unless the source is simply gone.
     fn fail(mut self, error: &anyhow::Error) {
-        if self.work.lines > 0 || self.cursor.finished {
+        if self.counts.lines > 0 || self.cursor.finished {
             self.flush(None);
         }
         if !error.downcast_ref().is_some_and(is_absence) {
-            let (source, facts, work) = (self.source, Facts::default(), Work::default());
+            let (source, (facts, counts, time)) = (self.source, Default::default());
             let problem = Some(format!("cannot read {}: {error:#}", source.path.display()));
-            (self.send)(Piece { source, facts, cursor: None, work, problem, is_cut_short: false });
+            (self.send)(Piece { source, facts, cursor: None, counts, time, problem, is_cut_short: false });
         }
     }
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::Found;
 use super::read::Piece;
-use crate::jsonl::MAX_LINE_BYTES;
+use crate::jsonl::{LineCounts, MAX_LINE_BYTES};
 use crate::text::counted;
 
 /// What one ingest did.
@@ -14,8 +14,8 @@ pub struct Summary {
     /// Sources that were left for later because the deadline came.
     pub is_cut_short: bool,
     problems: Vec<String>,
-    /// By file: the lines skipped, and how many of them for their size.
-    skipped: BTreeMap<PathBuf, (u64, u64)>,
+    /// The pieces in which lines were skipped, summed by file.
+    skipped: BTreeMap<PathBuf, LineCounts>,
 }
 
 #[derive(Debug, Default)]
@@ -23,9 +23,7 @@ pub struct ClientStats {
     pub files_found: u64,
     /// Those with something new, read to their end.
     pub files_read: u64,
-    pub bytes: u64,
-    pub lines: u64,
-    pub skipped_lines: u64,
+    pub counts: LineCounts,
     /// Spent reading and parsing, summed over threads.
     pub time: Duration,
 }
@@ -42,17 +40,20 @@ impl Summary {
     pub(super) fn count(&mut self, piece: &Piece) {
         let stats = self.clients.entry(piece.source.client.name()).or_default();
         stats.files_read += u64::from(piece.cursor.as_ref().is_some_and(|cursor| cursor.finished));
-        stats.bytes += piece.work.bytes;
-        stats.lines += piece.work.lines;
-        stats.skipped_lines += piece.work.skipped;
-        stats.time += piece.work.time;
+        stats.counts += piece.counts;
+        stats.time += piece.time;
         self.is_cut_short |= piece.is_cut_short;
         self.problems.extend(piece.problem.clone());
-        if piece.work.skipped > 0 {
-            let (skipped, too_long) = self.skipped.entry(piece.source.path.clone()).or_default();
-            *skipped += piece.work.skipped;
-            *too_long += piece.work.too_long;
+        if piece.counts.skipped > 0 {
+            *self.skipped.entry(piece.source.path.clone()).or_default() += piece.counts;
         }
+    }
+
+    /// Of all clients.
+    pub fn counts(&self) -> LineCounts {
+        let mut all = LineCounts::default();
+        self.clients.values().for_each(|stats| all += stats.counts);
+        all
     }
 
     /// The files and folders that could not be read, each named.
@@ -60,13 +61,9 @@ impl Summary {
         &self.problems
     }
 
-    pub fn has_read(&self) -> bool {
-        self.clients.values().any(|stats| stats.lines > 0)
-    }
-
     /// One line for each file that could not be read, or had lines skipped.
     pub fn warnings(&self) -> Vec<String> {
-        let skipped = self.skipped.iter().map(|(path, &(skipped, too_long))| {
+        let skipped = self.skipped.iter().map(|(path, &LineCounts { skipped, too_long, .. })| {
             let size = if too_long > 0 {
                 format!(" ({too_long} over {} MB)", MAX_LINE_BYTES >> 20)
             } else {

@@ -85,7 +85,7 @@ impl<'a> Writer<'a> {
     }
 
     pub fn bytes_read(&self) -> u64 {
-        self.summary.clients.values().map(|stats| stats.bytes).sum()
+        self.summary.counts().bytes
     }
 
     pub fn finish(mut self) -> Result<Summary> {

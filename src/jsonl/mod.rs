@@ -1,5 +1,6 @@
 //! Streaming of JSON lines, and the tolerant field types that readers parse them into.
 
+mod counts;
 mod fields;
 mod lines;
 mod prose;
@@ -10,6 +11,7 @@ mod values;
 
 use std::fmt;
 
+pub use counts::LineCounts;
 pub use fields::{Count, Stamp, Text, Wide};
 pub use lines::{Line, Lines, MAX_LINE_BYTES, trim};
 pub use prose::Prose;

@@ -61,6 +61,11 @@ fn record(Stored { id, message, parts, logged }: &Stored, is_kept: impl Fn(&[u8]
     record
 }
 
+/// A third of all parts do, and they tell nothing. One that is written otherwise is parsed as any other.
+pub fn opens_a_step(part: &[u8]) -> bool {
+    part.ends_with(br#""type":"step-start"}"#)
+}
+
 /// The start of one of a message's parts, if the rest has no bearing on cost. Results are most of the bytes, and
 /// their sizes matter only where several tools share a prompt's growth.
 pub fn sufficient_head(parts: &[Vec<u8>], at: usize) -> Option<&[u8]> {

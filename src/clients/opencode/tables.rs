@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::feed::sufficient_head;
+use super::feed::{opens_a_step, sufficient_head};
 use super::wire::{Created, Session};
 use crate::clients::database;
 use crate::model::{Key, KeyMap, Name, Time};
@@ -44,8 +44,6 @@ const PARTS: &str =
 /// A part up to this size lies in one page.
 const LONG_PART_BYTES: u32 = 4000;
 const HEAD_BYTES: usize = 256;
-/// How a third of all parts end. They tell nothing.
-const STEP_START: &[u8] = br#""type":"step-start"}"#;
 
 /// A fork names no origin, but its copies keep their times.
 const LAST_COPIED: &str = "SELECT max(time_created) FROM message WHERE session_id = ? AND time_created < ?";
@@ -177,7 +175,7 @@ impl Tables {
         while let Some(row) = parts.next()? {
             let part = match row.get_ref(3)? {
                 ValueRef::Null => self.part(row.get(2)?, HEAD_BYTES)?,
-                _ if bytes(row, 3)?.ends_with(STEP_START) => continue,
+                _ if opens_a_step(bytes(row, 3)?) => continue,
                 _ => Part { json: bytes(row, 3)?.to_vec(), cut_from: None },
             };
             rows.parts.entry(message_key(bytes(row, 0)?)).or_default().insert(row.get(1)?, part);
