@@ -10,7 +10,7 @@ use super::shared_skills;
 use super::walk::Walk;
 use crate::ledger::{StoredRun, layout};
 use crate::model::{Basis, Context, Key, KeyMap, Known, Marks, Miss, Name, Run, Slice, Tier, Time, Usage};
-use crate::pricing::{CanonicalNames, Prices};
+use crate::pricing::Prices;
 
 /// A checkpoint leaves out this many calls, since the latest ones still change.
 const OPEN_CALLS: usize = 40;
@@ -108,23 +108,25 @@ impl Checkpoint {
     }
 
     fn add_all(&mut self, gathered: &Gathered, entries: &[Entry], prices: &Prices) {
-        let (mut names, mut slices) = (CanonicalNames::default(), std::mem::take(&mut self.slices));
-        for entry in entries {
-            let slice = if entry.forgotten {
-                &mut Slice::default()
-            } else {
-                slice_for(entry, &mut names).place_in(&mut slices)
-            };
-            self.add(gathered, entry, prices, slice);
+        let mut slices = std::mem::take(&mut self.slices);
+        for series in entries.chunk_by(|a, b| slicing(a) == slicing(b)) {
+            let mut slice = slice_for(&series[0], prices);
+            let slice = if series[0].forgotten { &mut slice } else { slice.place_in(&mut slices) };
+            series.iter().for_each(|entry| _ = self.add(gathered, entry, prices, slice));
         }
         self.slices = slices;
     }
 }
 
-/// Empty, with the call's model, skill and agent. A compaction is no subagent's.
-fn slice_for(Entry { call, thread, .. }: &Entry, names: &mut CanonicalNames) -> Slice {
-    let agent = thread.agent.as_ref().filter(|_| !call.compaction).map(|(_, kind)| kind.clone());
-    Slice { model: names.of(&call.model), skill: call.skill.clone(), agent, ..Slice::default() }
+/// The call's model, skill and agent, and whether it is left out. A compaction is no subagent's.
+fn slicing(Entry { call, thread, forgotten, .. }: &Entry) -> (&Name, &Option<Name>, Option<&Name>, bool) {
+    let agent = thread.agent.as_ref().filter(|_| !call.compaction).map(|(_, kind)| kind);
+    (&call.model, &call.skill, agent, *forgotten)
+}
+
+fn slice_for(entry: &Entry, prices: &Prices) -> Slice {
+    let (model, skill, agent, _) = slicing(entry);
+    Slice { model: prices.canonical(model), skill: skill.clone(), agent: agent.cloned(), ..Slice::default() }
 }
 
 /// The run, and a new checkpoint if one is due.
@@ -184,9 +186,9 @@ fn cut(entries: &[Entry]) -> Option<(usize, Time)> {
 
 /// Each call of a run that was gathered whole.
 pub fn priced_calls(gathered: &Gathered, prices: &Prices) -> Vec<PricedCall> {
-    let (mut folded, mut names) = (Checkpoint::default(), CanonicalNames::default());
+    let mut folded = Checkpoint::default();
     let priced = |entry: &Entry| {
-        let mut slice = slice_for(entry, &mut names);
+        let mut slice = slice_for(entry, prices);
         let miss = folded.add(gathered, entry, prices, &mut slice);
         let Entry { call, thread, .. } = entry;
         let task = thread.agent.as_ref().filter(|_| !call.compaction).map(|(task, _)| *task);

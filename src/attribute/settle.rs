@@ -8,7 +8,7 @@ use super::ancestors::{Ancestors, Inheritance};
 use super::gather::{Entry, Gathered};
 use super::unrecorded::{self, Unrecorded, by_model};
 use crate::model::{Basis, Call, Key, KeyMap, Known, Money, Name, Run, Tokens, Total, sort_by_time};
-use crate::pricing::{CanonicalNames, Prices, canonical};
+use crate::pricing::{Prices, canonical};
 
 /// A call of the session, with the position of its run.
 struct Member<'a> {
@@ -35,10 +35,10 @@ pub fn settle(
 ) -> Result<Run> {
     totals.sort_by_key(unrecorded::recency);
     let described = runs.iter().rev().find(|gathered| gathered.is_shown).map(|gathered| gathered.run.clone());
-    let (mut members, mut names) = (Vec::new(), CanonicalNames::default());
+    let mut members = Vec::new();
     for (run, gathered) in runs.iter_mut().enumerate() {
         let own = gathered.entries.iter_mut().filter(|entry| entry.session == Some(session));
-        members.extend(own.map(|entry| Member { run, model: names.of(&entry.call.model), entry }));
+        members.extend(own.map(|entry| Member { run, model: prices.canonical(&entry.call.model), entry }));
     }
     sort_by_time(&mut members, |member| (member.entry.call.time, member.entry.call.key));
 

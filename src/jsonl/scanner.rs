@@ -104,10 +104,10 @@ impl<'a> Scanner<'a> {
     #[inline(always)]
     pub fn whole_number(&mut self) -> Option<u64> {
         let mut number = 0;
-        for (at, &byte) in self.rest.iter().enumerate().take(SAFE_DIGITS) {
-            match byte {
-                b'0'..=b'9' => number = number * 10 + u64::from(byte - b'0'),
-                b',' | b'}' if at > 0 => {
+        for at in 0..SAFE_DIGITS {
+            match self.rest.get(at) {
+                Some(byte @ b'0'..=b'9') => number = number * 10 + u64::from(byte - b'0'),
+                Some(b',' | b'}') | None if at > 0 => {
                     self.rest = &self.rest[at..];
                     return Some(number);
                 }

@@ -16,7 +16,7 @@ use rustc_hash::FxHashMap;
 
 pub use imports::Imports;
 pub use litellm::PriceList;
-pub use names::{CanonicalNames, canonical};
+pub use names::canonical;
 pub use patch::Patch;
 pub use rates::{ByKind, Factor, KIND_NAMES, Rates};
 pub use table::CHECKED;
@@ -33,7 +33,13 @@ pub struct Prices {
     /// By model, then by the time from which each holds.
     overrides: BTreeMap<Name, BTreeMap<Time, Patch>>,
     /// Each spelling is resolved once, when it is first asked for.
-    resolved: RwLock<FxHashMap<Name, Vec<Period>>>,
+    resolved: RwLock<FxHashMap<Name, Resolved>>,
+}
+
+/// What a spelling of a model's name stands for.
+struct Resolved {
+    canonical: Name,
+    periods: Vec<Period>,
 }
 
 /// A model's rates from one time until its next period.
@@ -102,12 +108,20 @@ impl Prices {
 
     /// What a model, in any spelling, charged at a time.
     pub fn rates(&self, model: &str, time: Time) -> Option<Rates> {
-        let at_time = |periods: &[Period]| Some(periods.iter().rfind(|period| period.since <= time)?.rates);
-        if let Some(periods) = self.resolved.read().unwrap_or_else(PoisonError::into_inner).get(model) {
-            return at_time(periods);
+        self.resolve(model, |known| Some(known.periods.iter().rfind(|period| period.since <= time)?.rates))
+    }
+
+    /// As [`canonical`], for the models of many calls.
+    pub fn canonical(&self, model: &str) -> Name {
+        self.resolve(model, |known| known.canonical.clone())
+    }
+
+    fn resolve<T>(&self, model: &str, read: impl Fn(&Resolved) -> T) -> T {
+        if let Some(known) = self.resolved.read().unwrap_or_else(PoisonError::into_inner).get(model) {
+            return read(known);
         }
-        let mut resolved = self.resolved.write().unwrap_or_else(PoisonError::into_inner);
-        at_time(resolved.entry(Name::new(model)).or_insert_with(|| self.periods(model)))
+        let new = Resolved { canonical: canonical(model), periods: self.periods(model) };
+        read(self.resolved.write().unwrap_or_else(PoisonError::into_inner).entry(model.into()).or_insert(new))
     }
 
     /// Whether a slice lacks some of its cost for want of its model's price.

@@ -44,22 +44,6 @@ pub fn canonical(model: &str) -> Name {
     }
 }
 
-/// [`canonical`] for a series of calls, most of which repeat the model of the one before.
-#[derive(Default)]
-pub struct CanonicalNames {
-    spelled: Name,
-    canonical: Name,
-}
-
-impl CanonicalNames {
-    pub fn of(&mut self, model: &Name) -> Name {
-        if self.spelled != *model {
-            *self = Self { spelled: model.clone(), canonical: canonical(model) };
-        }
-        self.canonical.clone()
-    }
-}
-
 /// Like [`canonical`], but any date stays.
 pub(super) fn snapshot(model: &str) -> Name {
     let name = undecorated(&without_folders(model.trim()).to_ascii_lowercase_smolstr());

@@ -126,14 +126,18 @@ impl Rates {
     }
 
     pub fn of_call(&self, call: &Call) -> Money {
-        let region = if call.regional { self.regional } else { Factor::ONE };
-        region.times(self.factor(call.tier).times(self.of_tokens(&call.tokens))) + self.searches(&call.tokens)
+        self.in_tier_and_region(call, self.of_tokens(&call.tokens)) + self.searches(&call.tokens)
     }
 
     /// What a call's long context adds to its price, and what its tier and region add to that.
     pub fn surcharges(&self, call: &Call) -> (Money, Money) {
-        let plain = self.of_tokens(&call.tokens) + self.searches(&call.tokens);
-        (plain - self.of_sum(&call.tokens), self.of_call(call) - plain)
+        let plain = self.of_tokens(&call.tokens);
+        (plain - self.tokens.cost(&call.tokens), self.in_tier_and_region(call, plain) - plain)
+    }
+
+    fn in_tier_and_region(&self, call: &Call, plain: Money) -> Money {
+        let region = if call.regional { self.regional } else { Factor::ONE };
+        region.times(self.factor(call.tier).times(plain))
     }
 
     fn of_tokens(&self, tokens: &Tokens) -> Money {
