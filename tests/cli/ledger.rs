@@ -127,33 +127,38 @@ fn a_scan_killed_between_its_transactions_catches_up_exactly() {
 }
 
 #[test]
-fn a_ledger_of_format_1_opens_whole_and_can_be_repriced_and_read_on() {
-    let machine = Machine::new();
-    machine.write(machine.state().join("ledger.db"), fs::read(fixture("formats/ledger-1.db")).unwrap());
-    let stored = machine.runs(&[]);
+fn a_ledger_of_every_format_opens_whole_and_can_be_repriced_and_read_on() {
     let homes =
         ["claude/fork-session", "codex/subagents", "copilot/rewind"].map(|name| fixture("corpus").join(name));
     let billed = homes.clone().map(|home| fs::read(home.join("expected.json")).unwrap());
     let billed = billed.map(|json| serde_json::from_slice::<Value>(&json).unwrap()["total"].clone());
-    for count in ["input", "cache_read", "cache_write", "output"] {
-        assert_eq!(sum(&stored, count), sum(&billed, count), "{count}");
-    }
+    for format in [1, 2] {
+        let machine = Machine::new();
+        let ledger = fs::read(fixture(&format!("formats/ledger-{format}.db"))).unwrap();
+        machine.write(machine.state().join("ledger.db"), ledger);
+        let stored = machine.runs(&[]);
+        for count in ["input", "cache_read", "cache_write", "output"] {
+            assert_eq!(sum(&stored, count), sum(&billed, count), "format {format}: {count}");
+        }
 
-    assert_eq!(machine.json(&["why"])["tools"], json!([]));
-    assert!(stored.iter().all(|run| run["own_cost_usd"].is_number() || run["kind"] == "unrecorded"));
-    assert!(machine.state().join("ledger.format-1.db").exists());
+        let knows_tools = || machine.json(&["why"])["tools"] != json!([]);
+        assert_eq!(knows_tools(), format > 1);
+        assert!(stored.iter().all(|run| run["own_cost_usd"].is_number() || run["kind"] == "unrecorded"));
+        assert_eq!(machine.state().join(format!("ledger.format-{format}.db")).exists(), format == 1);
 
-    // Repricing folds every run again from its stored turns and totals.
-    machine.configure("[prices.unused-model]\ninput = 1\noutput = 1\n");
-    assert_eq!(machine.runs(&[]), stored);
-    // The same transcripts add nothing, so today's keys are the stored ones.
-    for home in homes {
-        machine.ok(&["scan", home.join("home").to_str().unwrap()]);
+        // Repricing folds every run again from its stored turns and totals.
+        machine.configure("[prices.unused-model]\ninput = 1\noutput = 1\n");
+        assert_eq!(machine.runs(&[]), stored);
+        // The same transcripts add nothing, so today's keys are the stored ones.
+        for home in &homes {
+            machine.ok(&["scan", home.join("home").to_str().unwrap()]);
+        }
+        let figures = |runs: &[Value]| {
+            columns(runs, "session calls input cache_read cache_write output cost_usd basis")
+        };
+        assert_eq!(figures(&machine.runs(&[])), figures(&stored));
+        assert!(knows_tools());
     }
-    let figures =
-        |runs: &[Value]| columns(runs, "session calls input cache_read cache_write output cost_usd basis");
-    assert_eq!(figures(&machine.runs(&[])), figures(&stored));
-    assert_ne!(machine.json(&["why"])["tools"], json!([]));
 }
 
 #[test]

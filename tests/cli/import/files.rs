@@ -149,7 +149,7 @@ fn one_damaged_file_does_not_hold_up_the_others() {
 #[test]
 fn exports_of_every_format_open_alone_and_in_one_folder() {
     let (lead, mut all) = (Machine::new(), Vec::new());
-    for format in ["export-1"] {
+    for format in ["export-1", "export-2"] {
         let read = |ending| std::fs::read(fixture(&format!("formats/{format}.{ending}"))).unwrap();
         let path = lead.write(format!("team/{format}.csv"), read("csv"));
         let runs = lead.runs(&["--from", path.to_str().unwrap()]);
@@ -160,6 +160,8 @@ fn exports_of_every_format_open_alone_and_in_one_folder() {
                 assert_eq!(&run[field], value, "{format}: {field}");
             }
         }
+        // Some runs are in both, and only the later format has their causes.
+        all.retain(|earlier: &Value| runs.iter().all(|run| run["id"] != earlier["id"]));
         all.extend(runs);
     }
     assert_eq!(by_id(lead.runs(&["--from", "home/team"])), by_id(all));
