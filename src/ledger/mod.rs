@@ -44,8 +44,7 @@ use crate::model::{Key, Time};
 
 pub struct Ledger {
     db: Connection,
-    /// `None` for a throwaway ledger.
-    waiting: Option<waiting::Waiting>,
+    waiting: waiting::Waiting,
 }
 
 /// The right to write. Unless it is committed, dropping it undoes what was written.
@@ -66,7 +65,8 @@ impl Ledger {
     }
 
     pub fn begin(&self) -> Result<Writing<'_>> {
-        Ok(Writing(Transaction::new_unchecked(&self.db, TransactionBehavior::Immediate)?))
+        let begin = || Transaction::new_unchecked(&self.db, TransactionBehavior::Immediate);
+        Ok(Writing(self.waiting.during(begin)?))
     }
 
     fn execute(&self, sql: &str, params: impl rusqlite::Params) -> Result<usize> {

@@ -40,7 +40,7 @@ impl Ledger {
     pub fn open(path: &Path) -> Result<Self> {
         let open = || {
             // A first scan keeps even readers out until it sees one waiting.
-            let _waiting = Waiting::beside(path).and_then(Waiting::join);
+            let _waiting = Waiting::beside(path).join();
             let ledger = Self { db: connect(path, CLI_PATIENCE)?, waiting: Waiting::beside(path) };
             let is_new = format_of(&ledger.db)? == 0;
             ledger.upgrade(path)?;
@@ -58,10 +58,11 @@ impl Ledger {
     /// Opens or creates the ledger, waiting at most `patience` for each lock. Fails with
     /// [`NeedsMigration`] where [`Ledger::open`] would migrate.
     pub fn open_briefly(path: &Path, patience: Duration) -> Result<Self> {
-        let join = || Waiting::beside(path).and_then(Waiting::join);
+        let join = || Waiting::beside(path).join();
         // A first scan keeps even readers out. But a new ledger's folder is made only by connecting.
         let waiting = join();
-        let ledger = Self { db: connect(path, patience)?, waiting: waiting.or_else(join) };
+        let ledger =
+            Self { db: connect(path, patience)?, waiting: waiting.or_else(join).unwrap_or_default() };
         if (1..FORMAT).contains(&format_of(&ledger.db)?) {
             bail!(NeedsMigration);
         }
@@ -102,7 +103,7 @@ impl Ledger {
 
     /// A ledger that is gone once dropped.
     pub fn throwaway() -> Result<Self> {
-        let ledger = Self { db: tuned(Connection::open("")?)?, waiting: None };
+        let ledger = Self { db: tuned(Connection::open("")?)?, waiting: Waiting::default() };
         migrate(&ledger, 0).map(|()| ledger)
     }
 
