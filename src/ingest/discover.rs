@@ -157,10 +157,9 @@ impl Found {
         let mut sessions = FxHashMap::default();
         sources.sort_by_cached_key(|Source { client, path, modified, .. }| {
             let session = client.session_at(path)?;
-            Some((
-                *sessions.entry(session).or_insert((path.parent().map(Path::as_os_str), modified)),
-                session,
-            ))
+            // A session's own file is found before its subagents', which take its folder and time.
+            let place = *sessions.entry(session).or_insert((path.parent().map(Path::as_os_str), modified));
+            Some((place, session))
         });
         sources
     }

@@ -63,7 +63,7 @@ fn several_at_once_count_and_warn_once() {
 }
 
 #[test]
-fn a_command_that_a_first_scan_keeps_out_says_that_it_is_waiting() {
+fn a_command_that_a_first_scan_keeps_out_holds_the_waiting_lock() {
     let machine = with_runs(3);
     machine.ok(&["scan"]);
     let scan = Connection::open(machine.state().join("ledger.db")).unwrap();
